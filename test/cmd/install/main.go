@@ -1,0 +1,17 @@
+// Command install is `lab install` without the rest of the lab, so that the Makefile can build it in seconds.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/nodefence/nodefence/internal/lab/programs"
+)
+
+func main() {
+	if err := programs.PrintPaths(context.Background(), os.Stdout, os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "install:", err)
+		os.Exit(1)
+	}
+}
