@@ -1,0 +1,105 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+const (
+	rolePrefix   = "node-role.kubernetes.io/"
+	excludeLabel = "remediation.medik8s.io/exclude-from-remediation"
+	// joinWindow is how long after its creation a node that turns unready is still taken to be joining, when no
+	// controller has seen it Ready.
+	joinWindow = 10 * time.Minute
+)
+
+// NewNode reads a Node. previous is the last reading under that name, or nil: a Node keeps no history of its own.
+func NewNode(n *corev1.Node, previous *Node) *Node {
+	if previous == nil || previous.UID != string(n.UID) {
+		previous = &Node{}
+	}
+	out := &Node{
+		Name: n.Name, UID: string(n.UID), ProviderID: n.Spec.ProviderID, SystemUUID: n.Status.NodeInfo.SystemUUID,
+		Labels: n.Labels, Annotations: n.Annotations, Unschedulable: n.Spec.Unschedulable,
+		Conditions: make(map[string]Condition, len(n.Status.Conditions)), EverReady: previous.EverReady,
+	}
+	for key := range n.Labels {
+		if role, ok := strings.CutPrefix(key, rolePrefix); ok {
+			out.Roles = append(out.Roles, role)
+		}
+	}
+	slices.Sort(out.Roles)
+	for _, t := range n.Spec.Taints {
+		out.Taints = append(out.Taints, Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
+	}
+	for _, c := range n.Status.Conditions {
+		out.Conditions[string(c.Type)] = Condition{Status: string(c.Status), Reason: c.Reason, Message: c.Message}
+		if c.Type == corev1.NodeReady {
+			out.Ready = c.Status == corev1.ConditionTrue
+			out.EverReady = out.EverReady || wasReady(n, c)
+		}
+	}
+	out.ControlPlane = len(out.Quorums()) > 0
+	ready := out.Conditions[string(corev1.NodeReady)]
+	out.ShuttingDown = out.is("GracefulNodeShutdownInProgress") ||
+		strings.Contains(ready.Message, "node is shutting down") ||
+		// The node controller overwrites the kubelet's last words once it falls silent.
+		previous.ShuttingDown && ready.Status == string(corev1.ConditionUnknown)
+	_, paused := out.Paused()
+	out.InMaintenance = paused || out.Labels[excludeLabel] != "" && out.Labels[excludeLabel] != "false" ||
+		out.is("MaintenancePlanned") || out.is("MaintenanceInProgress") || out.is("DrainInProgress") || out.is("Drained")
+	return out
+}
+
+// wasReady guesses from the Node alone.
+func wasReady(n *corev1.Node, ready corev1.NodeCondition) bool {
+	switch {
+	case ready.Status == corev1.ConditionTrue:
+		return true
+	case ready.Reason == "NodeStatusNeverUpdated":
+		return false
+	case ready.Status == corev1.ConditionUnknown:
+		// Its kubelet reported, and then fell silent: whatever it ran may be stranded there.
+		return true
+	}
+	return ready.LastTransitionTime.Sub(n.CreationTimestamp.Time) > joinWindow
+}
+
+func (n *Node) is(condition string) bool {
+	return n.Conditions[condition].Status == string(corev1.ConditionTrue)
+}
+
+// Paused returns the value of the pause annotation, and whether it pauses the node.
+func (n *Node) Paused() (string, bool) { return Paused(n.Annotations) }
+
+// Paused reads the pause annotation of any object.
+func Paused(annotations map[string]string) (string, bool) {
+	value, ok := annotations[api.PausedAnnotation]
+	return value, ok && !strings.EqualFold(value, "false")
+}
+
+// Quorum is a group of nodes of which a majority must stay up.
+type Quorum string
+
+// The groups that the quorum guard protects.
+const (
+	QuorumControlPlane Quorum = "control-plane"
+	QuorumEtcd         Quorum = "etcd"
+)
+
+// Quorums returns the groups that the node belongs to.
+func (n *Node) Quorums() []Quorum {
+	var groups []Quorum
+	if slices.ContainsFunc(n.Roles, func(r string) bool { return r == "control-plane" || r == "master" || r == "controlplane" }) {
+		groups = append(groups, QuorumControlPlane)
+	}
+	if slices.Contains(n.Roles, "etcd") {
+		groups = append(groups, QuorumEtcd)
+	}
+	return groups
+}

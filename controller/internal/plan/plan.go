@@ -1,0 +1,49 @@
+// Package plan holds what configs compile to. Nothing downstream knows which format a plan came from.
+package plan
+
+import (
+	"slices"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// The kinds of object that a plan comes from.
+const (
+	KindPolicy    = "FencePolicy"
+	KindConfigMap = "ConfigMap"
+)
+
+// Plan says when and how to fence one node. It is shared, and never changed once compiled.
+type Plan struct {
+	api.PlanStatus
+	// Steps are flat and in running order: Isolation, Fence, then Recovery. Fallback steps follow the step that they
+	// back, and the `on` of a reboot follows the release. Undos are not listed.
+	Steps []api.PlannedStep
+	// Broken is why the plan did not compile. A broken plan has only its kind, name and priority.
+	Broken string
+}
+
+// Releases reports whether the plan releases workloads.
+func (p *Plan) Releases() bool { return p.has(api.EffectRelease) }
+
+// Fences reports whether the plan stops or releases a node. One that does neither is a repair.
+func (p *Plan) Fences() bool { return p.has(api.EffectStop) || p.Releases() }
+
+func (p *Plan) has(effect api.Effect) bool {
+	return slices.ContainsFunc(p.Steps, func(s api.PlannedStep) bool { return s.Effect == effect })
+}
+
+// CountsAsProof reports whether a later release must wait for this step to read off.
+func CountsAsProof(s api.PlannedStep) bool {
+	return s.Proves && !s.Optional && s.Stage == api.StageFence
+}
+
+// Agent is how to run an agent.
+type Agent struct {
+	// Name is the agent's name inside its plugin.
+	Name   string
+	Runner attempt.Runner
+	// Outline is how the plugin must describe itself.
+	Outline []string
+}

@@ -1,0 +1,54 @@
+package plan
+
+import "time"
+
+// Settings are the cluster's settings, from the ConfigMap fence-cluster-config.
+type Settings struct {
+	Grace          time.Duration // grace_timeout
+	RecoverFor     time.Duration // recover_timeout
+	LeaseTimeout   time.Duration // lease_timeout
+	Retries        int32         // giveup_retries
+	RetryBackoff   time.Duration // retry_backoff: the first wait, doubled each time up to a minute
+	Roles          []string      // roles
+	DryRun         bool          // dry_run
+	PodTemplate    string        // pod_template
+	Budget         Share         // max_concurrent
+	StormThreshold Share         // storm_threshold: a storm is more unhealthy nodes than this, and more than one
+	StormCooldown  time.Duration // storm_cooldown
+	QuorumGuard    bool          // quorum_guard
+	FlapLimit      int           // flap_limit; 0 is no limit
+	FlapWindow     time.Duration // flap_window
+	ProofLifetime  time.Duration // proof_lifetime
+	CommandMargin  time.Duration // command_margin: how late a command may still take effect
+	LookInterval   time.Duration // look_interval: how often a held or given-up fence looks at its devices
+	MaxArmed       int           // max_armed: fences whose Jobs may wait at once; 0 arms none early
+	CheckInterval  time.Duration // check_interval; 0 is no scheduled checks
+	HistoryLimit   int           // history_limit: ended fences kept per node
+	HistoryAge     time.Duration // history_age
+
+	// Paused is why the cluster is paused, with how to resume; empty if it is not.
+	Paused string
+}
+
+// DefaultSettings returns the settings of a cluster without a fence-cluster-config.
+func DefaultSettings() Settings {
+	return Settings{
+		Grace: 5 * time.Second, RecoverFor: 10 * time.Second, LeaseTimeout: 15 * time.Second,
+		Retries: 5, RetryBackoff: time.Second,
+		Budget: Share{Part: 10, Whole: 100}, StormThreshold: Share{Part: 1, Whole: 3}, StormCooldown: time.Minute,
+		QuorumGuard: true, FlapLimit: 3, FlapWindow: time.Hour,
+		ProofLifetime: 10 * time.Second, CommandMargin: 30 * time.Second, LookInterval: 30 * time.Second,
+		MaxArmed: 64, HistoryLimit: 5, HistoryAge: 7 * 24 * time.Hour,
+	}
+}
+
+// Share is a count of nodes ("3"), or, when Whole is set, a part of them ("10%", "1/3").
+type Share struct{ Part, Whole int }
+
+// Of returns the share of that many nodes, rounded down.
+func (s Share) Of(nodes int) int {
+	if s.Whole == 0 {
+		return s.Part
+	}
+	return nodes * s.Part / s.Whole
+}

@@ -1,0 +1,29 @@
+// Package v1alpha1 holds the types of the nodefence.io API.
+//
+// +kubebuilder:object:generate=true
+// +groupName=nodefence.io
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion is the API's group and version.
+var GroupVersion = schema.GroupVersion{Group: "nodefence.io", Version: "v1alpha1"}
+
+// AddToScheme registers the API's types.
+func AddToScheme(s *runtime.Scheme) error {
+	s.AddKnownTypes(GroupVersion,
+		&NodeFence{}, &NodeFenceList{},
+		&FencePolicy{}, &FencePolicyList{},
+		&FenceAgent{}, &FenceAgentList{},
+	)
+	metav1.AddToGroupVersion(s, GroupVersion)
+	return nil
+}
+
+// PausedAnnotation, with any value but "false", stops everything except looking. On a Node it holds that node; on the
+// ConfigMap fence-cluster-config, the whole cluster. Its value is shown as the reason.
+const PausedAnnotation = "nodefence.io/paused"

@@ -1,0 +1,53 @@
+# RBAC cannot name an attempt that does not exist yet, so this policy ties each pod to the attempt of its own Job.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: nodefence-own-attempt}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [internal.nodefence.io], apiVersions: ["*"], operations: [UPDATE], resources: [fenceattempts/status]}
+  variables:
+  - name: pod
+    expression: "request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([''])[0]"
+  validations:
+  # A Job's pod is named after it, with a dash and five characters more.
+  - expression: >-
+      request.userInfo.username.startsWith('system:serviceaccount:' + request.namespace + ':') &&
+      variables.pod.startsWith(object.metadata.name + '-') && size(variables.pod) == size(object.metadata.name) + 6
+    message: only the pod of an attempt's own Job may answer it
+    reason: Forbidden
+  - expression: "object.?status.?executor.orValue('').startsWith(variables.pod + '/')"
+    message: the attempt belongs to another pod
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: nodefence-own-attempt}
+spec:
+  policyName: nodefence-own-attempt
+  validationActions: [Deny]
+---
+# A confirm releases workloads on a person's word, so the record of who gave it must be true.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: nodefence-confirm}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [nodefence.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [nodefences]}
+  matchConditions:
+  - name: confirm-changes
+    expression: "has(object.spec.confirm) && (oldObject == null || !has(oldObject.spec.confirm) || oldObject.spec.confirm != object.spec.confirm)"
+  validations:
+  - expression: "object.spec.confirm.by == request.userInfo.username"
+    messageExpression: "'spec.confirm.by must be your own user name, ' + request.userInfo.username"
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: nodefence-confirm}
+spec:
+  policyName: nodefence-confirm
+  validationActions: [Deny]

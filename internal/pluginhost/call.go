@@ -1,0 +1,209 @@
+package pluginhost
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/nodefence/nodefence/internal/text"
+	"github.com/nodefence/nodefence/internal/wire"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+const (
+	// windDown is how long a cancelled agent has to log out and return before it is killed.
+	windDown = 3 * time.Second
+	// MaxOutputs and MaxOutputValue bound a result's outputs.
+	MaxOutputs     = 16
+	MaxOutputValue = 4096
+)
+
+// ErrIgnoredCancel means that the agent did not return when told to stop, and was killed.
+var ErrIgnoredCancel = errors.New("the agent did not stop when told to, and was killed")
+
+// Call is the input of a Check or a Run.
+type Call struct {
+	Agent, Action string
+	Node          sdk.Node
+	Fence, Reason string
+	Params        map[string]string
+	// Secrets are values to hide, beside those of the parameters that the agent marks as secret.
+	Secrets []string
+	Outputs map[string]string
+	Waited  time.Duration
+	// Progress receives the agent's progress. It may be nil.
+	Progress func(string)
+	// Proceed answers the agent's asks with how long it may go on. Nil refuses every change.
+	Proceed func(context.Context) (time.Duration, error)
+	// Unredacted returns the agent's words as they are, so that a test can look for leaks.
+	Unredacted bool
+}
+
+// Check asks the agent to look. Its error, like Run's, keeps the class that the agent gave it.
+func (p *Plugin) Check(ctx context.Context, c Call) (sdk.Result, error) { return p.call(ctx, c, false) }
+
+// Run asks the agent to act.
+func (p *Plugin) Run(ctx context.Context, c Call) (sdk.Result, error) { return p.call(ctx, c, true) }
+
+func (p *Plugin) call(ctx context.Context, c Call, run bool) (sdk.Result, error) {
+	if err := ctx.Err(); err != nil {
+		return sdk.Result{}, err
+	}
+	redactor := p.output.hide(p.secrets(c)...)
+	if c.Unredacted {
+		redactor = text.Redactor{}
+	}
+	// The stream outlives ctx by windDown, to hear the agent's last words.
+	streamCtx, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(windDown, abandon) })()
+	stream, err := p.agent.Call(streamCtx)
+	if err != nil {
+		return sdk.Result{}, p.explainBreak(ctx, err)
+	}
+	x := &exchange{stream: stream, call: c, redactor: redactor}
+	x.send(&wire.HostMessage{Kind: &wire.HostMessage_Start{Start: start(ctx, c, run)}})
+	defer context.AfterFunc(ctx, x.cancel)()
+	done, err := x.untilDone(ctx)
+	if err != nil {
+		return sdk.Result{}, p.explainBreak(ctx, err)
+	}
+	return result(done, redactor)
+}
+
+func (p *Plugin) secrets(c Call) []string {
+	spec, _ := p.Spec(c.Agent)
+	secrets := slices.Clone(c.Secrets)
+	for name, value := range c.Params {
+		if param, _ := spec.Param(name); param.Secret {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
+
+func (p *Plugin) explainBreak(ctx context.Context, err error) error {
+	if ctx.Err() == nil {
+		// Let the last lines of a crash arrive.
+		for deadline := time.Now().Add(time.Second); !p.Exited() && time.Now().Before(deadline); {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}
+	p.Close()
+	switch {
+	case ctx.Err() != nil:
+		return ErrIgnoredCancel
+	case status.Code(err) == codes.ResourceExhausted:
+		return errors.New("the agent sent a message of more than 1 MiB: shorten its messages and outputs")
+	}
+	return fmt.Errorf("the agent crashed%s", p.output.lastWords())
+}
+
+func start(ctx context.Context, c Call, run bool) *wire.Start {
+	s := &wire.Start{
+		Agent: c.Agent, Run: run, Action: c.Action, Fence: c.Fence, Reason: c.Reason,
+		Node:   &wire.Node{Name: c.Node.Name, Uid: c.Node.UID, ProviderId: c.Node.ProviderID, SystemUuid: c.Node.SystemUUID},
+		Params: map[string][]byte{}, Outputs: c.Outputs, WaitedMs: c.Waited.Milliseconds(),
+	}
+	for name, value := range c.Params {
+		s.Params[name] = []byte(value)
+	}
+	if deadline, ok := ctx.Deadline(); ok {
+		s.TimeoutMs = max(1, time.Until(deadline).Milliseconds())
+	}
+	return s
+}
+
+func result(d *wire.Done, redactor text.Redactor) (sdk.Result, error) {
+	r := sdk.Result{Changed: d.GetChanged()}
+	if len(d.GetOutputs()) > MaxOutputs {
+		return r, sdk.Fatal(fmt.Errorf("the agent returned %d outputs; the limit is %d", len(d.GetOutputs()), MaxOutputs))
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.GetOutputs())) {
+		if r.Outputs == nil {
+			r.Outputs = map[string]string{}
+		}
+		r.Outputs[text.Line(redactor.Apply(name), 63)] = text.Line(redactor.Apply(d.GetOutputs()[name]), MaxOutputValue)
+	}
+	message := text.Line(redactor.Apply(d.GetMessage()), MaxText)
+	switch d.GetOutcome() {
+	case wire.Done_OUTCOME_SUCCEEDED:
+		r.Message, r.Verified, r.Inferred = message, d.GetVerified(), d.GetInferred()
+		r.UndoAfter = time.Duration(d.GetUndoAfterMs()) * time.Millisecond
+		r.Observed = map[wire.Done_State]sdk.State{wire.Done_STATE_RUNNING: sdk.Running, wire.Done_STATE_STOPPED: sdk.Stopped}[d.GetObserved()]
+		return r, nil
+	case wire.Done_OUTCOME_NOT_YET:
+		return r, sdk.NotYet("%s", message)
+	case wire.Done_OUTCOME_FATAL:
+		return r, sdk.Fatal(errors.New(message))
+	default:
+		return r, errors.New(message)
+	}
+}
+
+// exchange is the host's side of one call's stream.
+type exchange struct {
+	stream   wire.Agent_CallClient
+	call     Call
+	redactor text.Redactor
+	sending  sync.Mutex
+	closed   bool
+}
+
+// send ignores errors: a broken stream shows in Recv.
+func (x *exchange) send(m *wire.HostMessage) {
+	x.sending.Lock()
+	defer x.sending.Unlock()
+	if !x.closed {
+		_ = x.stream.Send(m)
+	}
+}
+
+func (x *exchange) cancel() {
+	x.sending.Lock()
+	defer x.sending.Unlock()
+	x.closed = true
+	_ = x.stream.CloseSend()
+}
+
+func (x *exchange) untilDone(ctx context.Context) (*wire.Done, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	var answering sync.WaitGroup
+	defer answering.Wait()
+	defer cancel()
+	for {
+		m, err := x.stream.Recv()
+		if err != nil {
+			return nil, err
+		}
+		switch kind := m.GetKind().(type) {
+		case *wire.PluginMessage_Done:
+			return kind.Done, nil
+		case *wire.PluginMessage_Ask:
+			answering.Go(func() { x.answer(ctx, kind.Ask) })
+		case *wire.PluginMessage_Progress:
+			if x.call.Progress != nil {
+				x.call.Progress(text.Line(x.redactor.Apply(kind.Progress), MaxText))
+			}
+		}
+	}
+}
+
+func (x *exchange) answer(ctx context.Context, ask uint64) {
+	verdict := &wire.Verdict{Ask: ask, Refusal: "this call may not change anything"}
+	if x.call.Proceed != nil {
+		valid, err := x.call.Proceed(ctx)
+		verdict.Refusal, verdict.ValidMs = "", valid.Milliseconds()
+		if err != nil {
+			verdict.Refusal = "not permitted: " + err.Error()
+		}
+	}
+	x.send(&wire.HostMessage{Kind: &wire.HostMessage_Verdict{Verdict: verdict}})
+}

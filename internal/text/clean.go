@@ -1,0 +1,43 @@
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line makes s one printable line of at most limit bytes. Runs of white space become one space, and anything that
+// could steer a terminal is spelt out as an escape.
+func Line(s string, limit int) string {
+	var b strings.Builder
+	for word := range strings.FieldsSeq(s) {
+		if b.Len() > 0 {
+			b.WriteByte(' ')
+		}
+		for _, r := range word {
+			if unicode.IsPrint(r) {
+				b.WriteRune(r)
+			} else {
+				b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+			}
+			if b.Len() > limit {
+				return Cut(b.String(), limit)
+			}
+		}
+	}
+	return b.String()
+}
+
+// Cut shortens s to at most limit bytes, at a character boundary, and marks the cut.
+func Cut(s string, limit int) string {
+	const mark = "..."
+	if len(s) <= limit {
+		return s
+	}
+	end := max(0, limit-len(mark))
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end] + mark
+}

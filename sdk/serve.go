@@ -1,0 +1,53 @@
+package sdk
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+
+	"github.com/nodefence/nodefence/internal/wire"
+)
+
+// Serve runs the program as a nodefence plugin. Call it from main, and print nothing to standard output before it.
+//
+// When a person runs the program with "describe" as its last argument, Serve prints each agent's description as JSON.
+func Serve(agents ...Agent) {
+	if err := serve(agents); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func serve(agents []Agent) error {
+	s := &server{}
+	for _, a := range agents {
+		spec := a.Describe()
+		if err := spec.Validate(); err != nil {
+			return fmt.Errorf("the description of agent %q is not valid: %w", spec.Name, err)
+		}
+		s.agents = append(s.agents, described{a, spec})
+	}
+	if os.Getenv(wire.Handshake.MagicCookieKey) != "" {
+		plugin.Serve(&plugin.ServeConfig{
+			HandshakeConfig: wire.Handshake,
+			Plugins:         wire.Plugins(s),
+			GRPCServer:      plugin.DefaultGRPCServer,
+			Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error}),
+		})
+		return nil
+	}
+	if os.Args[len(os.Args)-1] != "describe" {
+		return fmt.Errorf("this is a nodefence agent: try `%[1]s describe`, or `kubectl nodefence agent run %[1]s`", os.Args[0])
+	}
+	out := json.NewEncoder(os.Stdout)
+	out.SetIndent("", "  ")
+	for _, a := range s.agents {
+		if err := out.Encode(a.spec); err != nil {
+			return err
+		}
+	}
+	return nil
+}
