@@ -1,0 +1,152 @@
+// Package machine simulates the computer behind a node: its power, and the ways in which it fails.
+package machine
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+// A System is the software that a machine runs. Its methods must not call back into the Machine.
+type System interface {
+	Boot()
+	// Halt returns once nothing runs any more.
+	Halt()
+	SetFrozen(frozen bool)
+	SetConnected(connected bool)
+}
+
+// A Command is an order that a power device gave the machine.
+type Command struct {
+	At time.Time
+	On bool
+}
+
+// Action returns "on" or "off".
+func (c Command) Action() string {
+	if c.On {
+		return "on"
+	}
+	return "off"
+}
+
+// A Machine runs a System while it has power.
+type Machine struct {
+	name, uuid string
+	system     System
+
+	mu        sync.Mutex
+	on        bool
+	bootDelay time.Duration
+	booting   *time.Timer
+	commands  []Command
+}
+
+// New returns a machine that is on and has booted. Later boots take bootDelay.
+func New(name, uuid string, system System, bootDelay time.Duration) *Machine {
+	system.Boot()
+	return &Machine{name: name, uuid: uuid, system: system, on: true, bootDelay: bootDelay}
+}
+
+// Name returns the name of the machine, which is also its node's.
+func (m *Machine) Name() string { return m.name }
+
+// UUID returns the identity that the machine's devices and its node both report.
+func (m *Machine) UUID() string { return m.uuid }
+
+// PoweredOn reports whether the machine has power. A hung one has.
+func (m *Machine) PoweredOn() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.on
+}
+
+// SetPower records and obeys a device's command. After "off" it returns once every process has ended.
+func (m *Machine) SetPower(on bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.commands = append(m.commands, Command{At: time.Now(), On: on})
+	if on {
+		m.powerOn()
+	} else {
+		m.powerOff()
+	}
+}
+
+// Commands returns every power command so far, including those that changed nothing.
+func (m *Machine) Commands() []Command {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.commands)
+}
+
+// Actions returns Commands as words, such as ["off", "on"].
+func (m *Machine) Actions() []string {
+	var actions []string
+	for _, command := range m.Commands() {
+		actions = append(actions, command.Action())
+	}
+	return actions
+}
+
+// SetBootDelay sets the time from power to the first heartbeat, for later boots.
+func (m *Machine) SetBootDelay(delay time.Duration) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.bootDelay = delay
+}
+
+// Crash drops the power without a command. A device can switch the machine on again.
+func (m *Machine) Crash() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.powerOff()
+}
+
+// Hang freezes the machine with its power on. Losing power ends a hang.
+func (m *Machine) Hang() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.on {
+		m.system.SetFrozen(true)
+	}
+}
+
+// Cut takes the machine off the cluster's network and leaves it running. A reboot does not mend that.
+func (m *Machine) Cut() { m.system.SetConnected(false) }
+
+// Restore ends a crash, a hang and a cut, and records no command.
+func (m *Machine) Restore() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.system.SetConnected(true)
+	m.system.SetFrozen(false)
+	m.powerOn()
+}
+
+func (m *Machine) powerOff() {
+	if m.booting != nil {
+		m.booting.Stop()
+		m.booting = nil
+	}
+	m.system.Halt()
+	m.system.SetFrozen(false)
+	m.on = false
+}
+
+func (m *Machine) powerOn() {
+	if m.on {
+		return
+	}
+	m.on = true
+	var boot *time.Timer
+	boot = time.AfterFunc(m.bootDelay, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.booting == boot {
+			m.booting = nil
+			m.system.Boot()
+		}
+	})
+	m.booting = boot
+}

@@ -1,0 +1,55 @@
+package machine_test
+
+import (
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/nodefence/nodefence/internal/lab/machine"
+)
+
+type system struct{ running, frozen, connected atomic.Bool }
+
+func (s *system) Boot()                { s.running.Store(true) }
+func (s *system) Halt()                { s.running.Store(false) }
+func (s *system) SetFrozen(is bool)    { s.frozen.Store(is) }
+func (s *system) SetConnected(is bool) { s.connected.Store(is) }
+
+func TestAPowerCycleEndsAHangButNotACut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &system{}
+		m := machine.New("a", "id", s, time.Minute)
+		m.Restore()
+		m.Hang()
+		m.Cut()
+		m.SetPower(false)
+		m.SetPower(true)
+		if !m.PoweredOn() || s.running.Load() {
+			t.Error("want power at once, and the system only after the boot delay")
+		}
+		time.Sleep(2 * time.Minute)
+		if !s.running.Load() || s.frozen.Load() || s.connected.Load() {
+			t.Errorf("running %t, frozen %t, connected %t; want only running", s.running.Load(), s.frozen.Load(), s.connected.Load())
+		}
+	})
+}
+
+func TestLosingPowerCancelsABootAndOnlyCommandsAreRecorded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &system{}
+		m := machine.New("a", "id", s, time.Minute)
+		m.Crash()
+		m.Restore()
+		m.SetPower(false)
+		m.SetPower(false)
+		time.Sleep(2 * time.Minute)
+		if s.running.Load() {
+			t.Error("the system booted without power")
+		}
+		if got := m.Actions(); !slices.Equal(got, []string{"off", "off"}) {
+			t.Errorf("recorded %q, want two offs", got)
+		}
+	})
+}
