@@ -524,7 +524,8 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: the attempt belongs to another executor
-              rule: '!has(oldSelf.executor) || self.?executor == oldSelf.?executor'
+              rule: '!has(oldSelf.executor) || (has(self.executor) && self.executor
+                == oldSelf.executor)'
             - message: a claim cannot be taken back
               rule: (self.?claimed.orValue(false) || !oldSelf.?claimed.orValue(false))
                 && (self.?acted.orValue(false) || !oldSelf.?acted.orValue(false))

@@ -153,9 +153,11 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: 'nodeName and nodeUID cannot change: post another NodeFence'
-              rule: self.nodeName == oldSelf.nodeName && self.?nodeUID == oldSelf.?nodeUID
+              rule: self.nodeName == oldSelf.nodeName && has(self.nodeUID) == has(oldSelf.nodeUID)
+                && (!has(self.nodeUID) || self.nodeUID == oldSelf.nodeUID)
             - message: 'policyName cannot change: cancel this NodeFence and post another'
-              rule: self.?policyName.orValue(”) == oldSelf.?policyName.orValue(”)
+              rule: has(self.policyName) == has(oldSelf.policyName) && (!has(self.policyName)
+                || self.policyName == oldSelf.policyName)
             - message: 'triggered, dryRun and check cannot change: post another NodeFence'
               rule: self.?triggered.orValue(false) == oldSelf.?triggered.orValue(false)
                 && self.?dryRun.orValue(false) == oldSelf.?dryRun.orValue(false) &&

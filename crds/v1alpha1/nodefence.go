@@ -29,8 +29,8 @@ type NodeFence struct {
 
 // NodeFenceSpec names the node, and holds what people say to the fence.
 //
-// +kubebuilder:validation:XValidation:rule="self.nodeName == oldSelf.nodeName && self.?nodeUID == oldSelf.?nodeUID",message="nodeName and nodeUID cannot change: post another NodeFence"
-// +kubebuilder:validation:XValidation:rule="self.?policyName.orValue(”) == oldSelf.?policyName.orValue(”)",message="policyName cannot change: cancel this NodeFence and post another"
+// +kubebuilder:validation:XValidation:rule="self.nodeName == oldSelf.nodeName && has(self.nodeUID) == has(oldSelf.nodeUID) && (!has(self.nodeUID) || self.nodeUID == oldSelf.nodeUID)",message="nodeName and nodeUID cannot change: post another NodeFence"
+// +kubebuilder:validation:XValidation:rule="has(self.policyName) == has(oldSelf.policyName) && (!has(self.policyName) || self.policyName == oldSelf.policyName)",message="policyName cannot change: cancel this NodeFence and post another"
 // +kubebuilder:validation:XValidation:rule="self.?triggered.orValue(false) == oldSelf.?triggered.orValue(false) && self.?dryRun.orValue(false) == oldSelf.?dryRun.orValue(false) && self.?check.orValue(false) == oldSelf.?check.orValue(false)",message="triggered, dryRun and check cannot change: post another NodeFence"
 // +kubebuilder:validation:XValidation:rule="self.?cancel.orValue(false) || !oldSelf.?cancel.orValue(false)",message="a cancelled fence cannot be resumed: post another NodeFence"
 type NodeFenceSpec struct {

@@ -161,7 +161,7 @@ type Permit struct {
 
 // Status is what the executor says to the controller.
 //
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.executor) || self.?executor == oldSelf.?executor",message="the attempt belongs to another executor"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.executor) || (has(self.executor) && self.executor == oldSelf.executor)",message="the attempt belongs to another executor"
 // +kubebuilder:validation:XValidation:rule="(self.?claimed.orValue(false) || !oldSelf.?claimed.orValue(false)) && (self.?acted.orValue(false) || !oldSelf.?acted.orValue(false))",message="a claim cannot be taken back"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.result) || (has(self.result) && self.result == oldSelf.result)",message="a result is written once"
 // +kubebuilder:validation:XValidation:rule="!has(self.result) || self.?claimed.orValue(false)",message="a result needs a claim"
