@@ -1,0 +1,67 @@
+package lab
+
+import "fmt"
+
+// A Device is a way to fence a node.
+type Device string
+
+// The devices.
+const (
+	Redfish      Device = "redfish"
+	VSphere      Device = "vsphere"
+	VSphereTaint Device = "vsphere-taint"
+	IPMI         Device = "ipmi"
+	OVirt        Device = "ovirt"
+)
+
+// DeviceChoices lists the devices, for messages.
+const DeviceChoices = "redfish, vsphere, vsphere-taint, ipmi or ovirt"
+
+// Access is what a step needs in order to use a device.
+type Access struct {
+	Agent string
+	// Params include the password.
+	Params map[string]string
+}
+
+// Access starts one of the node's devices if need be, and says how to reach it.
+func (n *Node) Access(device Device) (Access, error) {
+	switch device {
+	case Redfish:
+		bmc, err := n.Redfish()
+		if err != nil {
+			return Access{}, err
+		}
+		return Access{"redfish", bmc.Params()}, nil
+	case IPMI:
+		bmc, err := n.IPMI()
+		if err != nil {
+			return Access{}, err
+		}
+		return Access{"fence_ipmilan", bmc.Params()}, nil
+	case OVirt:
+		engine, err := n.OVirt()
+		if err != nil {
+			return Access{}, err
+		}
+		return Access{"fence_rhevm", engine.Params(n.Name())}, nil
+	case VSphere, VSphereTaint:
+		return n.vSphereAccess(device)
+	}
+	return Access{}, fmt.Errorf("the lab has no device %q: choose %s", device, DeviceChoices)
+}
+
+func (n *Node) vSphereAccess(device Device) (Access, error) {
+	vCenter, err := n.lab.VCenter()
+	if err == nil {
+		_, err = n.VM()
+	}
+	if err != nil {
+		return Access{}, err
+	}
+	params := vCenter.Params()
+	if device == VSphereTaint && !n.lab.options.ControlPlane.StockTimings {
+		params["grace"], params["poll"] = "5s", "1s"
+	}
+	return Access{string(device), params}, nil
+}

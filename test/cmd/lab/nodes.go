@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodefence/nodefence/internal/lab"
+)
+
+func nodeCommand(dir *labDir, name, short, method string) *cobra.Command {
+	return requestCommand(dir, name+" NODE", short, method, &Request{})
+}
+
+// requestCommand sends the request, as its flags have filled it in, and prints the answer.
+func requestCommand(dir *labDir, use, short, method string, request *Request) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("name one node: %s", cmd.UseLine())
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request.Node = args[0]
+			output, err := dir.call(cmd.Context(), method, *request)
+			if err == nil {
+				_, err = fmt.Fprint(cmd.OutOrStdout(), output)
+			}
+			return err
+		},
+	}
+}
+
+func configCommand(dir *labDir) *cobra.Command {
+	var request Request
+	cmd := requestCommand(dir, "config NODE", "Print ConfigMaps and a Secret that fence a node by a device", "Control.Config", &request)
+	cmd.Flags().StringVar((*string)(&request.Device), "device", string(lab.Redfish), lab.DeviceChoices)
+	return cmd
+}
+
+func crashCommand(dir *labDir) *cobra.Command {
+	var request Request
+	cmd := requestCommand(dir, "crash NODE", "Make a node's machine lose power", "Control.Crash", &request)
+	cmd.Flags().BoolVar(&request.Host, "host", false, "crash the node's ESXi host (the default after a vsphere-taint config)")
+	cmd.Flags().BoolVar(&request.Guest, "guest", false, "leave the ESXi host up, whatever the node's config")
+	cmd.MarkFlagsMutuallyExclusive("host", "guest")
+	return cmd
+}
+
+func powerCommand(dir *labDir) *cobra.Command {
+	return nodeCommand(dir, "power", "Print the power commands that a node's machine received", "Control.Power")
+}
