@@ -1,0 +1,209 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/plan"
+	"github.com/nodefence/nodefence/controller/internal/properties"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
+)
+
+const (
+	rolePrefix = "node-role.kubernetes.io/"
+	day        = 24 * time.Hour
+	maxCount   = 1_000_000
+)
+
+// setting is a key of the cluster's config, bound to the field that it sets.
+type setting struct {
+	name string
+	field
+	help string
+}
+
+type field struct {
+	shown string
+	set   func(string) error
+}
+
+func settingsOf(s *plan.Settings, paused *bool) []setting {
+	return []setting{
+		{"grace_timeout", duration(&s.Grace, 0, day), "How long a trigger must hold, and the wait between isolation and power management."},
+		{"recover_timeout", duration(&s.RecoverFor, 0, day), "How long a node must be well before things are put back."},
+		{"lease_timeout", duration(&s.LeaseTimeout, time.Second, day), "The silence after which `lease.stale` is true."},
+		{"giveup_retries", count(&s.Retries, MaxRetries), "Attempts at a step after its first."},
+		{"retry_backoff", duration(&s.RetryBackoff, time.Millisecond, time.Minute), "The wait before the first retry. It doubles each time, up to a minute."},
+		{"roles", roles(&s.Roles), "Fence only nodes that have one of these `node-role.kubernetes.io/` labels. Empty means all nodes."},
+		{"paused", boolean(paused), "Stops everything but looking."},
+		{"dry_run", boolean(&s.DryRun), "Every step looks and reports, and changes nothing."},
+		{"pod_template", objectName(&s.PodTemplate), "The PodTemplate for the Jobs of steps that name none."},
+		{"max_concurrent", share(&s.Budget, 1), "How many nodes may be being stopped at once: a count, or a share that is never less than one node."},
+		{"storm_threshold", share(&s.StormThreshold, 0), "No harmful step starts while more nodes than this, and more than one, are unhealthy. `100%` turns the guard off."},
+		{"storm_cooldown", duration(&s.StormCooldown, 0, day), "How long that hold lasts after a storm."},
+		{"quorum_guard", boolean(&s.QuorumGuard), "Stop a control-plane or etcd node only while the others that are Ready form a majority."},
+		{"flap_limit", count(&s.FlapLimit, maxCount), "Fences per node and plan within `flap_window`, after which a person must decide. 0 is no limit."},
+		{"flap_window", duration(&s.FlapWindow, time.Second, 365*day), "The period over which `flap_limit` counts."},
+		{"proof_lifetime", duration(&s.ProofLifetime, time.Second, 10*time.Minute), "How long a reading of \"off\" stays fresh. Keep it below the time a machine takes to boot."},
+		{"command_margin", duration(&s.CommandMargin, 0, time.Hour), "How late a command to a device may still take effect."},
+		{"look_interval", duration(&s.LookInterval, 100*time.Millisecond, day), "How often a held or given-up fence looks at its devices."},
+		{"max_armed", count(&s.MaxArmed, maxCount), "How many fences may have Jobs waiting ahead of their turn. 0 starts none early."},
+		{"check_interval", duration(&s.CheckInterval, 0, 365*day), "How often each node's devices are checked. 0 is never."},
+		{"history_limit", count(&s.HistoryLimit, maxCount), "Ended fences kept per node."},
+		{"history_age", duration(&s.HistoryAge, time.Second, 3650*day), "How long an ended fence is kept."},
+		{"policies", field{set: func(string) error { return nil }}, "Ignored, with a warning: the guard keys above replace it."},
+	}
+}
+
+// ClusterKeys lists the keys of the cluster's config.
+func ClusterKeys() []Key {
+	defaults := plan.DefaultSettings()
+	var keys []Key
+	for _, s := range settingsOf(&defaults, new(bool)) {
+		keys = append(keys, Key{Name: s.name, Default: s.shown, Help: s.help})
+	}
+	return keys
+}
+
+func readSettings(cm *corev1.ConfigMap) (plan.Settings, Problems) {
+	settings := plan.DefaultSettings()
+	if cm == nil {
+		return settings, nil
+	}
+	var problems Problems
+	paused := false
+	values := readConfig(cm, ClusterKeys(), &problems)
+	for _, s := range settingsOf(&settings, &paused) {
+		if v, ok := values[s.name]; ok {
+			if err := s.set(v.value); err != nil {
+				problems.fail(v.at, "the value is not valid: %v", err)
+			}
+		}
+	}
+	if v, ok := values["policies"]; ok {
+		problems.warn(v.at, "this key does nothing: set the guards with max_concurrent, storm_threshold, storm_cooldown, quorum_guard and flap_limit")
+	}
+	reason, annotated := facts.Paused(cm.Annotations)
+	switch invalid := problems.Errors().Summary(); {
+	case invalid != "":
+		settings.Paused = "the cluster is paused until its config is mended: " + invalid
+	case paused:
+		settings.Paused = fmt.Sprintf("the cluster is paused by paused=true in the ConfigMap %s: set it to false to resume", ClusterConfigName)
+	case annotated:
+		settings.Paused = fmt.Sprintf("the cluster is paused by the annotation %s=%q on the ConfigMap %s: run kubectl nodefence resume",
+			api.PausedAnnotation, text.Line(reason, 200), ClusterConfigName)
+	}
+	return settings, problems
+}
+
+func duration(to *time.Duration, least, most time.Duration) field {
+	return field{shortDuration(*to), func(value string) error {
+		d, err := text.ParseDuration(value)
+		if err != nil {
+			return err
+		}
+		if d < least || d > most {
+			return fmt.Errorf("write a duration from %s to %s", shortDuration(least), shortDuration(most))
+		}
+		*to = d
+		return nil
+	}}
+}
+
+// shortDuration writes 1h for 1h0m0s.
+func shortDuration(d time.Duration) string {
+	s := d.String()
+	if strings.HasSuffix(s, "m0s") {
+		s = strings.TrimSuffix(s, "0s")
+	}
+	if strings.HasSuffix(s, "h0m") {
+		s = strings.TrimSuffix(s, "0m")
+	}
+	return s
+}
+
+// exactly writes a duration for a plan, in which zero must not read as unset.
+func exactly(d time.Duration) api.Duration {
+	if written := api.NewDuration(d); written != "" {
+		return written
+	}
+	return "0s"
+}
+
+func count[N int | int32](to *N, most N) field {
+	return field{fmt.Sprint(*to), func(value string) error {
+		n, err := strconv.ParseInt(value, 10, 32)
+		if err != nil || n < 0 || n > int64(most) {
+			return fmt.Errorf("write a whole number from 0 to %d", most)
+		}
+		*to = N(n)
+		return nil
+	}}
+}
+
+func boolean(to *bool) field {
+	return field{strconv.FormatBool(*to), func(value string) error {
+		b, err := text.ParseBool(value)
+		if err == nil {
+			*to = b
+		}
+		return err
+	}}
+}
+
+func objectName(to *string) field {
+	return field{*to, func(value string) error {
+		if !validName(value) {
+			return errors.New("write an object's name, in lower-case letters, digits, - and dots")
+		}
+		*to = value
+		return nil
+	}}
+}
+
+func validName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
+
+func roles(to *[]string) field {
+	return field{"", func(value string) error {
+		list := properties.List(value)
+		for i, role := range list {
+			list[i] = strings.TrimPrefix(role, rolePrefix)
+			if len(validation.IsQualifiedName(rolePrefix+list[i])) > 0 {
+				return errors.New("write role names, such as worker, separated by spaces or commas")
+			}
+		}
+		*to = list
+		return nil
+	}}
+}
+
+func share(to *plan.Share, least int) field {
+	shown := fmt.Sprintf("%d/%d", to.Part, to.Whole)
+	if to.Whole == 100 {
+		shown = fmt.Sprintf("%d%%", to.Part)
+	}
+	return field{shown, func(value string) error {
+		if percent, ok := strings.CutSuffix(value, "%"); ok {
+			value = percent + "/100"
+		}
+		above, below, isFraction := strings.Cut(value, "/")
+		var s plan.Share
+		err := count(&s.Part, maxCount).set(strings.TrimSpace(above))
+		if isFraction && err == nil {
+			err = count(&s.Whole, maxCount).set(strings.TrimSpace(below))
+		}
+		if err != nil || s.Part < least || isFraction && (s.Whole == 0 || s.Part > s.Whole) {
+			return fmt.Errorf("write a count of %d or more, a whole percentage such as 10%%, or a fraction such as 1/3", least)
+		}
+		*to = s
+		return nil
+	}}
+}
