@@ -1,0 +1,170 @@
+// Package cluster is the agents' small Kubernetes client. The generated clientset registers every API group as a
+// program starts, which each of hundreds of plugin processes would pay for.
+//
+// Every write takes the agent's request and calls its Proceed first, so none can be made without asking.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/rest"
+
+	"github.com/nodefence/nodefence/sdk"
+	"github.com/nodefence/nodefence/sdk/kube"
+)
+
+// fieldManager is the name under which the API server records our writes.
+const fieldManager = "nodefence"
+
+// Client talks to the API server. It connects at its first request.
+type Client struct {
+	connect func() (*rest.RESTClient, error)
+}
+
+// New returns a client for the cluster that [kube.Config] finds.
+func New() *Client { return lazily(kube.Config) }
+
+// NewForConfig returns a client for the given cluster.
+func NewForConfig(config *rest.Config) *Client {
+	return lazily(func() (*rest.Config, error) { return rest.CopyConfig(config), nil })
+}
+
+func lazily(load func() (*rest.Config, error)) *Client {
+	return &Client{connect: sync.OnceValues(func() (*rest.RESTClient, error) {
+		config, err := load()
+		if err != nil {
+			return nil, sdk.Fatal(err)
+		}
+		config.GroupVersion = &corev1.SchemeGroupVersion
+		config.NegotiatedSerializer = serializer.NewCodecFactory(scheme()).WithoutConversion()
+		config.UserAgent = "nodefence-agents"
+		return rest.RESTClientFor(config)
+	})}
+}
+
+func scheme() *runtime.Scheme {
+	s := runtime.NewScheme()
+	metav1.AddToGroupVersion(s, corev1.SchemeGroupVersion)
+	s.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Node{}, &corev1.NodeList{}, &corev1.Pod{}, &corev1.PodList{},
+		&corev1.Event{}, &corev1.EventList{}, &corev1.PersistentVolumeClaim{})
+	s.AddKnownTypes(appsv1.SchemeGroupVersion, &appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{})
+	s.AddKnownTypes(coordinationv1.SchemeGroupVersion, &coordinationv1.Lease{})
+	s.AddKnownTypes(policyv1.SchemeGroupVersion, &policyv1.Eviction{})
+	s.AddKnownTypes(storagev1.SchemeGroupVersion, &storagev1.VolumeAttachmentList{})
+	return s
+}
+
+// A Resource is a kind of object, by its place in the API.
+type Resource struct{ root, name string }
+
+// The resources that agents use.
+var (
+	Nodes             = Resource{"/api/v1", "nodes"}
+	Pods              = Resource{"/api/v1", "pods"}
+	Events            = Resource{"/api/v1", "events"}
+	Claims            = Resource{"/api/v1", "persistentvolumeclaims"}
+	Deployments       = Resource{"/apis/apps/v1", "deployments"}
+	StatefulSets      = Resource{"/apis/apps/v1", "statefulsets"}
+	DaemonSets        = Resource{"/apis/apps/v1", "daemonsets"}
+	Leases            = Resource{"/apis/coordination.k8s.io/v1", "leases"}
+	VolumeAttachments = Resource{"/apis/storage.k8s.io/v1", "volumeattachments"}
+)
+
+func (r Resource) in(namespace string, request *rest.Request) *rest.Request {
+	return request.AbsPath(r.root).NamespaceIfScoped(namespace, namespace != "").Resource(r.name)
+}
+
+// Get reads one object.
+func (c *Client) Get(ctx context.Context, r Resource, namespace, name string, into runtime.Object) error {
+	api, err := c.connect()
+	if err != nil {
+		return err
+	}
+	return explain("reading "+r.name, r.in(namespace, api.Get()).Name(name).Do(ctx).Into(into))
+}
+
+// A Query narrows a list. The zero value asks for everything, up to date.
+type Query struct {
+	Namespace, Labels, Fields string
+	// Cached accepts an answer that may be a little behind, which is far cheaper for a long list.
+	Cached bool
+}
+
+// List reads the objects that match.
+func (c *Client) List(ctx context.Context, r Resource, q Query, into runtime.Object) error {
+	api, err := c.connect()
+	if err != nil {
+		return err
+	}
+	request := r.in(q.Namespace, api.Get())
+	if q.Labels != "" {
+		request.Param("labelSelector", q.Labels)
+	}
+	if q.Fields != "" {
+		request.Param("fieldSelector", q.Fields)
+	}
+	if q.Cached {
+		request.Param("resourceVersion", "0")
+	}
+	return explain("listing "+r.name, request.Do(ctx).Into(into))
+}
+
+// write asks, then sends. client-go's own retries are off, since they would not ask again.
+func (c *Client) write(ctx context.Context, req sdk.Request, doing string, build func(*rest.RESTClient) *rest.Request) error {
+	api, err := c.connect()
+	if err != nil {
+		return err
+	}
+	for pause := 100 * time.Millisecond; ; pause *= 2 {
+		if err := req.Proceed(ctx); err != nil {
+			return refusal{err}
+		}
+		err := build(api).MaxRetries(0).Do(ctx).Error()
+		throttled := apierrors.IsTooManyRequests(err) && !apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause)
+		if !throttled || pause > 4*time.Second || Sleep(ctx, pause) != nil {
+			return explain(doing, err)
+		}
+	}
+}
+
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// IsRefusal reports whether a write was not sent because Proceed refused it. Nothing more may then be changed.
+func IsRefusal(err error) bool { return errors.As(err, new(refusal)) }
+
+func explain(doing string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%s: %w; check the role of the agent's ServiceAccount and the cluster's admission rules", doing, err)
+	case apierrors.IsUnauthorized(err):
+		return fmt.Errorf("%s: %w; check that the agent's ServiceAccount still exists", doing, err)
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
+// Sleep waits, unless the context ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

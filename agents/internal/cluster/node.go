@@ -1,0 +1,163 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/nodefence/nodefence/sdk"
+)
+
+// ErrNodeGone means that the fence's Node was deleted, whether or not another has taken its name.
+var ErrNodeGone = errors.New("the Node that this fence is about no longer exists")
+
+// Node reads the fence's Node. It fails fatally, with [ErrNodeGone], if that is gone.
+func (c *Client) Node(ctx context.Context, want sdk.Node) (*corev1.Node, error) {
+	node := &corev1.Node{}
+	err := c.Get(ctx, Nodes, "", want.Name, node)
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, sdk.Fatal(fmt.Errorf("%w: %s was not found", ErrNodeGone, want.Name))
+	case err != nil:
+		return nil, err
+	case string(node.UID) != want.UID:
+		return nil, sdk.Fatal(fmt.Errorf("%w: %s has the UID %s, not %q", ErrNodeGone, want.Name, node.UID, want.UID))
+	}
+	return node, nil
+}
+
+// Undone makes an undo succeed when the Node that it would restore is gone.
+func Undone(result sdk.Result, err error) (sdk.Result, error) {
+	if errors.Is(err, ErrNodeGone) {
+		return sdk.Result{Message: "nothing to undo: " + err.Error()}, nil
+	}
+	return result, err
+}
+
+// An Edit changes a Node's labels, annotations, taints or spec.unschedulable in memory. It runs again after a conflict.
+type Edit func(*corev1.Node) error
+
+// EditNode reads the fence's Node and makes the edit in one version-checked write, or in none if it changes nothing.
+func (c *Client) EditNode(ctx context.Context, req sdk.Request, edit Edit) (changed bool, err error) {
+	node, err := c.Node(ctx, req.Node)
+	if err != nil {
+		return false, err
+	}
+	return c.EditNodeFrom(ctx, req, node, edit)
+}
+
+// EditNodeFrom is EditNode for a caller that has just read the Node.
+func (c *Client) EditNodeFrom(ctx context.Context, req sdk.Request, node *corev1.Node, edit Edit) (changed bool, err error) {
+	for {
+		patch, err := patchFor(node, edit)
+		if err != nil || patch == nil {
+			return false, err
+		}
+		err = c.write(ctx, req, "changing node "+node.Name, func(api *rest.RESTClient) *rest.Request {
+			return Nodes.in("", api.Patch(types.MergePatchType)).Name(node.Name).Param("fieldManager", fieldManager).Body(patch)
+		})
+		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			return err == nil, err
+		}
+		if node, err = c.Node(ctx, req.Node); err != nil {
+			return false, err
+		}
+	}
+}
+
+// PreviewNode is EditNode without the write.
+func (c *Client) PreviewNode(ctx context.Context, req sdk.Request, edit Edit) (wouldChange bool, err error) {
+	node, err := c.Node(ctx, req.Node)
+	if err != nil {
+		return false, err
+	}
+	patch, err := patchFor(node, edit)
+	return patch != nil, err
+}
+
+// nodePatch is a merge patch. An update would erase the fields that a newer API server has and our types lack.
+type nodePatch struct {
+	Metadata struct {
+		ResourceVersion string             `json:"resourceVersion"`
+		Labels          map[string]*string `json:"labels,omitempty"`
+		Annotations     map[string]*string `json:"annotations,omitempty"`
+	} `json:"metadata"`
+	Spec struct {
+		Unschedulable *bool           `json:"unschedulable,omitempty"`
+		Taints        *[]corev1.Taint `json:"taints,omitempty"`
+	} `json:"spec,omitzero"`
+}
+
+func patchFor(before *corev1.Node, edit Edit) ([]byte, error) {
+	after := before.DeepCopy()
+	if err := edit(after); err != nil {
+		return nil, err
+	}
+	var p nodePatch
+	p.Metadata.ResourceVersion = before.ResourceVersion
+	p.Metadata.Labels = difference(before.Labels, after.Labels)
+	p.Metadata.Annotations = difference(before.Annotations, after.Annotations)
+	if after.Spec.Unschedulable != before.Spec.Unschedulable {
+		p.Spec.Unschedulable = &after.Spec.Unschedulable
+	}
+	if !slices.EqualFunc(before.Spec.Taints, after.Spec.Taints, sameTaint) {
+		p.Spec.Taints = &after.Spec.Taints
+	}
+	if len(p.Metadata.Labels)+len(p.Metadata.Annotations) == 0 && p.Spec.Unschedulable == nil && p.Spec.Taints == nil {
+		return nil, nil
+	}
+	return json.Marshal(p)
+}
+
+func sameTaint(a, b corev1.Taint) bool {
+	return a.MatchTaint(&b) && a.Value == b.Value && a.TimeAdded.Equal(b.TimeAdded)
+}
+
+func difference(before, after map[string]string) map[string]*string {
+	changes := map[string]*string{}
+	for key := range before {
+		if _, kept := after[key]; !kept {
+			changes[key] = nil
+		}
+	}
+	for key, value := range after {
+		if old, had := before[key]; !had || old != value {
+			changes[key] = &value
+		}
+	}
+	return changes
+}
+
+// CordonedByOthers reports whether the API server credits spec.unschedulable to someone other than nodefence.
+func CordonedByOthers(node *corev1.Node) bool {
+	for _, entry := range node.ManagedFields {
+		// The API server gives the second name to whatever it found on an object that had no record of managers.
+		if entry.Manager == fieldManager || entry.Manager == "before-first-apply" || entry.FieldsV1 == nil {
+			continue
+		}
+		var owned struct {
+			Spec struct {
+				Unschedulable *struct{} `json:"f:unschedulable"`
+			} `json:"f:spec"`
+		}
+		raw, err := entry.FieldsV1.MarshalJSON()
+		if err == nil && json.Unmarshal(raw, &owned) == nil && owned.Spec.Unschedulable != nil {
+			return node.Spec.Unschedulable
+		}
+	}
+	return false
+}
+
+// Silent reports whether Kubernetes has given up hearing from the node's kubelet.
+func Silent(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown
+	})
+}

@@ -1,0 +1,99 @@
+package cordon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefence/nodefence/agents/internal/cluster"
+	"github.com/nodefence/nodefence/agents/internal/phrase"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+func (a agent) drain(ctx context.Context, req sdk.Request, result *sdk.Result) error {
+	node, pods, err := a.client.NodeAndPods(ctx, req.Node)
+	if err != nil {
+		return err
+	}
+	running, leaving := toDrain(pods)
+	errs, refused := cluster.EachPod(running, func(pod *corev1.Pod) error { return a.client.EvictPod(ctx, req, pod) })
+	var blocked []string
+	for i, pod := range running {
+		if errs[i] == nil {
+			result.Changed = true
+			leaving = append(leaving, cluster.Name(pod))
+		} else {
+			blocked = append(blocked, fmt.Sprintf("%s (%s)", cluster.Name(pod), obstacle(errs[i])))
+		}
+	}
+	switch {
+	case refused != nil:
+		return refused
+	case len(blocked) > 0:
+		return keepWaiting(req, "cannot evict "+phrase.Some(blocked))
+	case len(leaving) == 0:
+		result.Message += " and drained"
+	case cluster.Silent(node):
+		// Only a kubelet finishes an eviction, and waiting for a dead one would hold up the steps that deal with it.
+		result.Message += "; evicted " + phrase.Count(len(leaving), "pod") + ", which cannot go while the node is silent"
+	default:
+		return keepWaiting(req, "still terminating: "+phrase.Some(leaving))
+	}
+	return nil
+}
+
+func (a agent) previewDrain(ctx context.Context, req sdk.Request) (string, error) {
+	pods, err := a.client.Pods(ctx, cluster.Query{Fields: cluster.OnNode(req.Node.Name)})
+	running, _ := toDrain(pods)
+	if len(running) == 0 {
+		return "no pod needs evicting", err
+	}
+	var names []string
+	for _, pod := range running {
+		names = append(names, cluster.Name(pod))
+	}
+	return "would evict " + phrase.Some(names), nil
+}
+
+// toDrain returns the pods to evict, and the names of those that are already on their way.
+func toDrain(pods []*corev1.Pod) (running []*corev1.Pod, leaving []string) {
+	for _, pod := range slices.DeleteFunc(pods, stays) {
+		if pod.DeletionTimestamp == nil {
+			running = append(running, pod)
+		} else {
+			leaving = append(leaving, cluster.Name(pod))
+		}
+	}
+	return running, leaving
+}
+
+func stays(pod *corev1.Pod) bool {
+	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	owner := metav1.GetControllerOfNoCopy(pod)
+	// This very drain may be running in one of the executors.
+	executor := pod.Labels["app.kubernetes.io/name"] == "nodefence" && pod.Labels["app.kubernetes.io/component"] == "executor"
+	return mirror || executor || cluster.Finished(pod) || owner != nil && owner.Kind == "DaemonSet"
+}
+
+func obstacle(err error) string {
+	if cause, ok := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); ok {
+		return cause.Message
+	}
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return status.Error()
+	}
+	return err.Error()
+}
+
+func keepWaiting(req sdk.Request, why string) error {
+	if limit := req.Params.Duration("wait"); req.Params.Has("wait") && req.Waited >= limit {
+		return sdk.Fatal(fmt.Errorf("%s was not drained within %s: %s", req.Node.Name, limit, why))
+	}
+	return sdk.NotYet("draining: %s", why)
+}

@@ -1,0 +1,119 @@
+// Package release lets a stopped node's workloads start elsewhere, and takes that back when the node returns.
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodefence/nodefence/agents/internal/cluster"
+	"github.com/nodefence/nodefence/agents/internal/phrase"
+	"github.com/nodefence/nodefence/agents/internal/workloads"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+// Apply taints the node, force-deletes the pods that do not tolerate the taint, and returns [sdk.NotYet] for a bounded
+// time while their volumes detach.
+func Apply(ctx context.Context, client *cluster.Client, req sdk.Request) (sdk.Result, error) {
+	r := &releaser{client: client, req: req}
+	err := r.sweep(ctx)
+	if err == nil && r.result.Changed {
+		// The scheduler may have bound a pod between the list and the taint.
+		err = r.sweep(ctx)
+	}
+	if err != nil {
+		return r.result, err
+	}
+	volumes, err := awaitDetach(ctx, client, req, r.staying)
+	r.result.Message = r.summary() + volumes
+	return r.result, err
+}
+
+type releaser struct {
+	client *cluster.Client
+	req    sdk.Request
+
+	result  sdk.Result
+	deleted int
+	// As of the last sweep:
+	staying, lingering []*corev1.Pod
+}
+
+// sweep lists before it asks to proceed, so a pod that starts after the node's return is never among those deleted.
+func (r *releaser) sweep(ctx context.Context) error {
+	node, pods, err := r.client.NodeAndPods(ctx, r.req.Node)
+	if err != nil {
+		return err
+	}
+	var leaving []*corev1.Pod
+	var held hold
+	changed, err := r.client.EditNodeFrom(ctx, r.req, node, func(node *corev1.Node) (err error) {
+		leaving, r.staying = split(node, pods)
+		held, err = taintAndRecord(node, r.req.Fence, leaving)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	r.result.Changed = r.result.Changed || changed
+	r.result.Outputs = workloads.Outputs(r.req, held.Workloads)
+	r.lingering = slices.DeleteFunc(slices.Clone(leaving), func(pod *corev1.Pod) bool { return len(pod.Finalizers) == 0 })
+	return r.forceDelete(ctx, slices.DeleteFunc(leaving, cluster.ForceDeleted))
+}
+
+func (r *releaser) forceDelete(ctx context.Context, pods []*corev1.Pod) error {
+	errs, refused := cluster.EachPod(pods, func(pod *corev1.Pod) error { return r.client.DeletePod(ctx, r.req, pod, 0) })
+	failures := slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+	r.deleted += len(pods) - len(failures)
+	r.result.Changed = r.result.Changed || r.deleted > 0
+	if refused != nil || len(failures) == 0 {
+		return refused
+	}
+	return fmt.Errorf("could not delete %d of %s: %w", len(failures), phrase.Count(len(pods), "pod"), failures[0])
+}
+
+func (r *releaser) summary() string {
+	summary := r.req.Node.Name + " is out of service"
+	if r.deleted > 0 {
+		summary += "; force-deleted " + phrase.Count(r.deleted, "pod")
+	}
+	if len(r.lingering) > 0 {
+		summary += "; finalizers keep " + describe(r.lingering)
+	}
+	return summary
+}
+
+// Preview says what [Apply] would do.
+func Preview(ctx context.Context, client *cluster.Client, req sdk.Request) (sdk.Result, error) {
+	node, pods, err := client.NodeAndPods(ctx, req.Node)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	message := "would taint " + node.Name + " out of service and force-delete "
+	if _, present := standing(node); present {
+		message = node.Name + " is already out of service; would force-delete "
+	}
+	leaving, _ := split(node, pods)
+	if _, err := taintAndRecord(node, req.Fence, leaving); err != nil {
+		return sdk.Result{}, err
+	}
+	message += phrase.Count(len(leaving), "pod")
+	if len(leaving) > 0 {
+		message += ": " + describe(leaving)
+	}
+	return sdk.Result{Message: message}, nil
+}
+
+func describe(pods []*corev1.Pod) string {
+	names := make([]string, len(pods))
+	for i, pod := range pods {
+		names[i] = cluster.Name(pod)
+		if len(pod.Finalizers) > 0 {
+			names[i] += " (finalizer " + strings.Join(pod.Finalizers, " ") + ")"
+		}
+	}
+	return phrase.Some(names)
+}

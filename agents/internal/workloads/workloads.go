@@ -1,0 +1,122 @@
+// Package workloads names the controllers of pods, and passes sets of them from one step to the next.
+package workloads
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefence/nodefence/sdk"
+)
+
+const (
+	// Output is the name of the step output that holds a Set.
+	Output = "workloads"
+	// Everything, alone, stands for every workload, and after "namespace/" for all of that namespace's.
+	Everything = "*"
+
+	maxEncoded = 4096
+)
+
+// Ref names a workload.
+type Ref struct{ Namespace, Kind, Name string }
+
+func (r Ref) String() string { return r.Namespace + "/" + r.Kind + "/" + r.Name }
+
+// Of returns the pod's workload: its controller or, for a Deployment's ReplicaSet, the Deployment.
+func Of(pod *corev1.Pod) (Ref, bool) {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil || owner.Kind == "Node" {
+		return Ref{}, false
+	}
+	// A Deployment names each ReplicaSet after itself and the hash, which saves a request and the right to make it.
+	name, hashed := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+	if owner.Kind == "ReplicaSet" && hashed {
+		return Ref{pod.Namespace, "Deployment", name}, true
+	}
+	return Ref{pod.Namespace, owner.Kind, owner.Name}, true
+}
+
+// Set holds entries of the forms namespace/kind/name, namespace/* and *.
+type Set map[string]bool
+
+// Parse reads what [Set.String] wrote.
+func Parse(encoded ...string) Set {
+	s := Set{}
+	for entry := range strings.SplitSeq(strings.Join(encoded, ","), ",") {
+		if entry != "" {
+			s[entry] = true
+		}
+	}
+	return s
+}
+
+// AddOwners adds the workloads of the pods.
+func (s Set) AddOwners(pods []*corev1.Pod) Set {
+	for _, pod := range pods {
+		if ref, ok := Of(pod); ok {
+			s[ref.String()] = true
+		}
+	}
+	return s
+}
+
+// AddNamespace adds all of a namespace's workloads, or with "*" those of every namespace.
+func (s Set) AddNamespace(namespace string) {
+	if namespace != Everything {
+		namespace += "/" + Everything
+	}
+	s[namespace] = true
+}
+
+// Has reports whether the set covers the workload.
+func (s Set) Has(r Ref) bool { return s[Everything] || s[r.Namespace+"/"+Everything] || s[r.String()] }
+
+// Namespaces returns the namespaces that the set touches, sorted; for every namespace, just [metav1.NamespaceAll].
+func (s Set) Namespaces() []string {
+	if s[Everything] {
+		return []string{metav1.NamespaceAll}
+	}
+	found := map[string]bool{}
+	for entry := range s {
+		namespace, _, _ := strings.Cut(entry, "/")
+		found[namespace] = true
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+// String fits the set into a step's output. When there are too many workloads it names their namespaces, and when
+// there are too many of those, everything.
+func (s Set) String() string {
+	if s[Everything] {
+		return Everything
+	}
+	if encoded := s.join(); len(encoded) <= maxEncoded {
+		return encoded
+	}
+	wider := Set{}
+	for _, namespace := range s.Namespaces() {
+		wider.AddNamespace(namespace)
+	}
+	if encoded := wider.join(); len(encoded) <= maxEncoded {
+		return encoded
+	}
+	return Everything
+}
+
+func (s Set) join() string {
+	entries := slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(entry string) bool {
+		namespace, rest, _ := strings.Cut(entry, "/")
+		return rest != Everything && s[namespace+"/"+Everything]
+	})
+	return strings.Join(entries, ",")
+}
+
+// Outputs returns a step's outputs. They include what earlier steps moved, since a later output hides an earlier one.
+func Outputs(req sdk.Request, moved string) map[string]string {
+	return map[string]string{Output: Parse(req.Outputs[Output], moved).String()}
+}
