@@ -20,6 +20,7 @@ import (
 
 func addStatefulSet(t *testing.T, name string, volume bool) (*lab.StatefulSet, *lab.Node) {
 	t.Helper()
+	name = unique(name)
 	node := addNodes(t, name, 2)[0]
 	options := lab.StatefulSetOptions{Name: name, Node: node.Name(), NodeSelector: map[string]string{"group": name}, Volume: volume}
 	set, err := shared.AddStatefulSet(t.Context(), options)

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"sync/atomic"
 	"testing"
 
 	"github.com/nodefence/nodefence/internal/lab"
@@ -31,10 +32,15 @@ func must(t *testing.T, err error) {
 	}
 }
 
+var names atomic.Int32
+
+// unique keeps repeated runs of a test apart in the shared lab.
+func unique(name string) string { return fmt.Sprintf("%s-%d", name, names.Add(1)) }
+
 // addNodes adds nodes that carry the label group=name.
 func addNodes(t *testing.T, name string, count int) []*lab.Node {
 	t.Helper()
-	options := lab.Numbered(name, count)
+	options := lab.Numbered(unique(name)+"-", count)
 	for i := range options {
 		options[i].Labels = map[string]string{"group": name}
 	}

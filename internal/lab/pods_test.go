@@ -16,12 +16,12 @@ import (
 	"github.com/nodefence/nodefence/internal/lab/programs"
 )
 
-const job = `
+const job = `---
 {apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: hunter2}}
 ---
 apiVersion: batch/v1
 kind: Job
-metadata: {name: reader}
+metadata: {name: %s}
 spec:
   backoffLimit: 0
   template:
@@ -62,11 +62,12 @@ func TestAJobRunsWithItsSecretAndItsOwnToken(t *testing.T) {
 	ctx := t.Context()
 	kubectl, err := programs.Path(ctx, "kubectl")
 	must(t, err)
-	must(t, shared.Apply(ctx, []byte("---"+fmt.Sprintf(job, kubectl))))
-	object := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "reader"}}
+	name := unique("reader")
+	must(t, shared.Apply(ctx, fmt.Appendf(nil, job, name, kubectl)))
+	object := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}}
 	must(t, shared.AwaitObject(ctx, "the Job to end", object, func() bool { return object.Status.Succeeded+object.Status.Failed > 0 }))
 	var pods corev1.PodList
-	must(t, shared.Client.List(ctx, &pods, client.MatchingLabels{batchv1.JobNameLabel: "reader"}))
+	must(t, shared.Client.List(ctx, &pods, client.MatchingLabels{batchv1.JobNameLabel: name}))
 	pod := &pods.Items[0]
 	log := shared.Fleet.Log(pod)
 	for _, want := range []string{pod.Name + " prepared hunter2 ..data/password []", "system:serviceaccount:default:default", string(pod.UID)} {
@@ -79,6 +80,7 @@ func TestAJobRunsWithItsSecretAndItsOwnToken(t *testing.T) {
 // addPod creates a pod on a node from the rest of its spec, in YAML's flow style.
 func addPod(t *testing.T, name, node, spec string) *corev1.Pod {
 	t.Helper()
+	name = unique(name)
 	must(t, shared.Apply(t.Context(), fmt.Appendf(nil, "apiVersion: v1\nkind: Pod\nmetadata: {name: %s}\nspec: {nodeName: %s, %s}", name, node, spec)))
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}}
 }
@@ -115,18 +117,19 @@ func TestAnUnknownImageCannotBePulled(t *testing.T) {
 func TestAPodWaitsForAMissingSecret(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	pod := addPod(t, "waiting", "node1", `volumes: [{name: late, secret: {secretName: late}}],
+	secret := unique("late")
+	pod := addPod(t, "waiting", "node1", `volumes: [{name: late, secret: {secretName: `+secret+`}}],
   containers: [{name: main, image: "lab.invalid/pause:dev", volumeMounts: [{name: late, mountPath: /late}]}]`)
 	must(t, lab.Await(ctx, "a FailedMount event", func(ctx context.Context) error {
 		var events corev1.EventList
 		err := shared.Client.List(ctx, &events, client.MatchingFields{"involvedObject.name": pod.Name, "reason": "FailedMount"})
-		if len(events.Items) == 0 || !strings.Contains(events.Items[0].Message, `"late" not found`) {
+		if len(events.Items) == 0 || !strings.Contains(events.Items[0].Message, secret+`" not found`) {
 			return fmt.Errorf("got %v, %w", events.Items, err)
 		}
 		return nil
 	}))
 	awaitContainer(t, pod, "the pod to wait", waitingIn("ContainerCreating"))
-	must(t, shared.Client.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "late"}}))
+	must(t, shared.Client.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: secret}}))
 	awaitContainer(t, pod, "the pod to run", running)
 }
 
