@@ -1,0 +1,55 @@
+package console
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+)
+
+// Format is the value of -o.
+type Format string
+
+// The formats. Text is for people, and each command writes its own.
+const (
+	Text Format = ""
+	JSON Format = "json"
+	YAML Format = "yaml"
+)
+
+// AddFlag gives a command -o.
+func (f *Format) AddFlag(cmd *cobra.Command) {
+	cmd.Flags().VarP(f, "output", "o", "print json or yaml")
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{string(JSON), string(YAML)}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// Set implements pflag.Value.
+func (f *Format) Set(value string) error {
+	if Format(value) != JSON && Format(value) != YAML {
+		return errors.New("write json or yaml")
+	}
+	*f = Format(value)
+	return nil
+}
+
+func (f *Format) String() string { return string(*f) }
+
+// Type implements pflag.Value.
+func (*Format) Type() string { return "format" }
+
+// Write prints a value by its json tags.
+func (f *Format) Write(w io.Writer, value any) error {
+	if *f == YAML {
+		data, err := yaml.Marshal(value)
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		return err
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
