@@ -1,7 +1,7 @@
 # Each agent that writes to the API has its own account. None can read a Secret.
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: nodefence-agent-cordon, namespace: nodefence-system}
+metadata: {name: nodefence-agent-cordon, namespace: "{{ .Release.Namespace }}"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -17,16 +17,16 @@ kind: ClusterRoleBinding
 metadata: {name: nodefence-agent-cordon}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodefence-agent-cordon}
 subjects:
-- {kind: ServiceAccount, name: nodefence-agent-cordon, namespace: nodefence-system}
+- {kind: ServiceAccount, name: nodefence-agent-cordon, namespace: "{{ .Release.Namespace }}"}
 ---
 # The two agents that release workloads share their roles.
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: nodefence-agent-out-of-service, namespace: nodefence-system}
+metadata: {name: nodefence-agent-out-of-service, namespace: "{{ .Release.Namespace }}"}
 ---
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: nodefence-agent-vsphere-taint, namespace: nodefence-system}
+metadata: {name: nodefence-agent-vsphere-taint, namespace: "{{ .Release.Namespace }}"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -43,8 +43,8 @@ kind: ClusterRoleBinding
 metadata: {name: nodefence-agent-out-of-service}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodefence-agent-out-of-service}
 subjects:
-- {kind: ServiceAccount, name: nodefence-agent-out-of-service, namespace: nodefence-system}
-- {kind: ServiceAccount, name: nodefence-agent-vsphere-taint, namespace: nodefence-system}
+- {kind: ServiceAccount, name: nodefence-agent-out-of-service, namespace: "{{ .Release.Namespace }}"}
+- {kind: ServiceAccount, name: nodefence-agent-vsphere-taint, namespace: "{{ .Release.Namespace }}"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -57,13 +57,13 @@ kind: RoleBinding
 metadata: {name: nodefence-agent-out-of-service, namespace: kube-node-lease}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodefence-agent-out-of-service}
 subjects:
-- {kind: ServiceAccount, name: nodefence-agent-out-of-service, namespace: nodefence-system}
-- {kind: ServiceAccount, name: nodefence-agent-vsphere-taint, namespace: nodefence-system}
+- {kind: ServiceAccount, name: nodefence-agent-out-of-service, namespace: "{{ .Release.Namespace }}"}
+- {kind: ServiceAccount, name: nodefence-agent-vsphere-taint, namespace: "{{ .Release.Namespace }}"}
 ---
 # The GPU operator's namespace is a parameter, so pods can be listed in any.
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: nodefence-agent-cc-mode-evict, namespace: nodefence-system}
+metadata: {name: nodefence-agent-cc-mode-evict, namespace: "{{ .Release.Namespace }}"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -77,12 +77,12 @@ kind: ClusterRoleBinding
 metadata: {name: nodefence-agent-cc-mode-evict}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodefence-agent-cc-mode-evict}
 subjects:
-- {kind: ServiceAccount, name: nodefence-agent-cc-mode-evict, namespace: nodefence-system}
+- {kind: ServiceAccount, name: nodefence-agent-cc-mode-evict, namespace: "{{ .Release.Namespace }}"}
 ---
 # pod-recycle reads a node's Lease before a force delete, and keeps its record in an Event.
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: nodefence-agent-pod-recycle, namespace: nodefence-system}
+metadata: {name: nodefence-agent-pod-recycle, namespace: "{{ .Release.Namespace }}"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -97,7 +97,7 @@ kind: ClusterRoleBinding
 metadata: {name: nodefence-agent-pod-recycle}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodefence-agent-pod-recycle}
 subjects:
-- {kind: ServiceAccount, name: nodefence-agent-pod-recycle, namespace: nodefence-system}
+- {kind: ServiceAccount, name: nodefence-agent-pod-recycle, namespace: "{{ .Release.Namespace }}"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -110,7 +110,7 @@ kind: RoleBinding
 metadata: {name: nodefence-agent-pod-recycle, namespace: kube-node-lease}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodefence-agent-pod-recycle}
 subjects:
-- {kind: ServiceAccount, name: nodefence-agent-pod-recycle, namespace: nodefence-system}
+- {kind: ServiceAccount, name: nodefence-agent-pod-recycle, namespace: "{{ .Release.Namespace }}"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -123,12 +123,12 @@ kind: RoleBinding
 metadata: {name: nodefence-agent-pod-recycle, namespace: default}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodefence-agent-pod-recycle}
 subjects:
-- {kind: ServiceAccount, name: nodefence-agent-pod-recycle, namespace: nodefence-system}
+- {kind: ServiceAccount, name: nodefence-agent-pod-recycle, namespace: "{{ .Release.Namespace }}"}
 ---
 # workload-ready writes only when min_replicas or recycle is set.
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: nodefence-agent-workload-ready, namespace: nodefence-system}
+metadata: {name: nodefence-agent-workload-ready, namespace: "{{ .Release.Namespace }}"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -147,7 +147,7 @@ kind: ClusterRoleBinding
 metadata: {name: nodefence-agent-workload-ready}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodefence-agent-workload-ready}
 subjects:
-- {kind: ServiceAccount, name: nodefence-agent-workload-ready, namespace: nodefence-system}
+- {kind: ServiceAccount, name: nodefence-agent-workload-ready, namespace: "{{ .Release.Namespace }}"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -160,4 +160,4 @@ kind: RoleBinding
 metadata: {name: nodefence-agent-workload-ready, namespace: kube-node-lease}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodefence-agent-workload-ready}
 subjects:
-- {kind: ServiceAccount, name: nodefence-agent-workload-ready, namespace: nodefence-system}
+- {kind: ServiceAccount, name: nodefence-agent-workload-ready, namespace: "{{ .Release.Namespace }}"}

@@ -1,0 +1,70 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: nodefence-controller
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "nodefence.selector" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels: {{- include "nodefence.selector" . | nindent 6 }}
+  strategy:
+    # A surge would need one more node than there are replicas.
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+  template:
+    metadata:
+      labels: {{- merge (include "nodefence.selector" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      {{- include "nodefence.pod" . | nindent 6 }}
+      affinity:
+        {{- with .Values.nodeAffinity }}
+        nodeAffinity: {{- toYaml . | nindent 10 }}
+        {{- end }}
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - topologyKey: kubernetes.io/hostname
+            labelSelector:
+              matchLabels: {{- include "nodefence.selector" . | nindent 16 }}
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - weight: 100
+            podAffinityTerm:
+              topologyKey: topology.kubernetes.io/zone
+              labelSelector:
+                matchLabels: {{- include "nodefence.selector" . | nindent 18 }}
+      containers:
+      - name: controller
+        {{- include "nodefence.container" . | nindent 8 }}
+        args:
+        - --namespace=$(NAMESPACE)
+        - --executor-image=$(EXECUTOR_IMAGE)
+        - --clusterlabs-image=$(CLUSTERLABS_IMAGE)
+        - --image-pull-policy={{ .Values.image.pullPolicy }}
+        {{- range .Values.image.pullSecrets }}
+        - --image-pull-secret={{ . }}
+        {{- end }}
+        {{- with .Values.priorityClass.name }}
+        - --job-priority-class={{ . }}
+        {{- end }}
+        - --http-address=$(HTTP_ADDRESS)
+        - --log-level={{ .Values.log.level }}
+        - --log-format={{ .Values.log.format }}
+        env:
+        - {name: NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+        - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+        - {name: HTTP_ADDRESS, value: ":8080"}
+        # Kustomize can replace an image in a variable, but not in part of an argument.
+        - {name: EXECUTOR_IMAGE, value: {{ include "nodefence.image" (list . "executor") | quote }}}
+        - {name: CLUSTERLABS_IMAGE, value: {{ include "nodefence.image" (list . "clusterlabs") | quote }}}
+        ports:
+        - {name: http, containerPort: 8080}
+        readinessProbe:
+          httpGet: {path: /readyz, port: http}
+          periodSeconds: 5
+          timeoutSeconds: 5
+        livenessProbe:
+          httpGet: {path: /healthz, port: http}
+          timeoutSeconds: 5
+          failureThreshold: 6

@@ -1,0 +1,57 @@
+# The controller decides and never acts: it cannot read a Secret, or write to a Node or to a workload.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: nodefence-controller, namespace: "{{ .Release.Namespace }}"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: nodefence-controller}
+rules:
+- {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch]}
+# Watched only while some expression names `pods` or `events`.
+- {apiGroups: [""], resources: [pods, events], verbs: [list, watch]}
+- {apiGroups: [nodefence.io], resources: [fencepolicies, fenceagents], verbs: [get, list, watch]}
+- {apiGroups: [nodefence.io], resources: [nodefences], verbs: [get, list, watch, create, update, patch, delete]}
+- {apiGroups: [nodefence.io], resources: [nodefences/status, fencepolicies/status], verbs: [update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: nodefence-controller}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodefence-controller}
+subjects:
+- {kind: ServiceAccount, name: nodefence-controller, namespace: "{{ .Release.Namespace }}"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: nodefence-controller, namespace: "{{ .Release.Namespace }}"}
+rules:
+- {apiGroups: [""], resources: [configmaps, podtemplates], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [create]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [nodefence-ledger], verbs: [update]}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+- {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, delete]}
+- {apiGroups: [internal.nodefence.io], resources: [fenceattempts], verbs: [get, list, watch, create, update, delete]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [nodefence-controller], verbs: [update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: nodefence-controller, namespace: "{{ .Release.Namespace }}"}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodefence-controller}
+subjects:
+- {kind: ServiceAccount, name: nodefence-controller, namespace: "{{ .Release.Namespace }}"}
+---
+# Kubernetes keeps the events of cluster-scoped objects in the namespace "default".
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: nodefence-events, namespace: default}
+rules:
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: nodefence-events, namespace: default}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodefence-events}
+subjects:
+- {kind: ServiceAccount, name: nodefence-controller, namespace: "{{ .Release.Namespace }}"}

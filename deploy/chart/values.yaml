@@ -1,0 +1,71 @@
+image:
+  # Required: the REGISTRY that `make images` pushed to.
+  registry: ""
+  # The VERSION that it was given. The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets in the release's namespace, for the controller and its Jobs.
+  pullSecrets: []
+  # Whole references, such as digests, that replace REGISTRY/nodefence-NAME:TAG.
+  controller: ""
+  executor: ""
+  clusterlabs: ""
+
+# The keys of the ConfigMap fence-cluster-config, such as {dry_run: true, roles: [worker]}.
+# While this is empty, the chart leaves that ConfigMap to you.
+config: {}
+
+crds:
+  # Installs and upgrades the CRDs with the release. Uninstalling keeps them.
+  install: true
+
+# One replica leads and the others stand by, each on a node of its own.
+replicas: 2
+
+log:
+  level: info
+  format: json
+
+# For the controller and its Jobs, which must find room in a cluster that has just lost a node.
+priorityClass:
+  # With false, the name is an existing class, or empty for none.
+  create: true
+  name: nodefence-critical
+
+podDisruptionBudget:
+  create: true
+
+# Refuses to uninstall while a fence still has something to put back.
+uninstallCheck: true
+
+# The rest places and sizes the controller. A PodTemplate does that for Jobs: see the config key pod_template.
+resources:
+  # No limits: a controller that is throttled or killed in an outage fences late.
+  requests: {cpu: 50m, memory: 128Mi}
+
+nodeSelector:
+  kubernetes.io/os: linux
+
+# Never tolerate node.kubernetes.io/out-of-service: a replica on a fenced node must be replaced like any other pod.
+tolerations:
+- {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+- {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
+- {key: CriticalAddonsOnly, operator: Exists}
+# A replica on a failed node is replaced after 30 seconds, not five minutes.
+- {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
+- {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
+
+# Control-plane nodes are the least likely to fail with the workers.
+nodeAffinity:
+  preferredDuringSchedulingIgnoredDuringExecution:
+  - weight: 50
+    preference:
+      matchExpressions:
+      - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+
+podLabels: {}
+podAnnotations: {}

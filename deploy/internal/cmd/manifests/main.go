@@ -1,0 +1,17 @@
+// Command manifests writes the plain manifests. `go generate` runs it in the folder deploy.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/nodefence/nodefence/deploy/internal/manifests"
+)
+
+func main() {
+	if err := manifests.Write(context.Background(), ".."); err != nil {
+		fmt.Fprintln(os.Stderr, "manifests:", err)
+		os.Exit(1)
+	}
+}
