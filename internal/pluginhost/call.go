@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// windDown is how long a cancelled agent has to log out and return before it is killed.
-	windDown = 3 * time.Second
+	// WindDown is how long a cancelled agent has to log out and return before it is killed.
+	WindDown = 3 * time.Second
 	// MaxOutputs and MaxOutputValue bound a result's outputs.
 	MaxOutputs     = 16
 	MaxOutputValue = 4096
@@ -60,10 +60,10 @@ func (p *Plugin) call(ctx context.Context, c Call, run bool) (sdk.Result, error)
 	if c.Unredacted {
 		redactor = text.Redactor{}
 	}
-	// The stream outlives ctx by windDown, to hear the agent's last words.
+	// The stream outlives ctx by WindDown, to hear the agent's last words.
 	streamCtx, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(windDown, abandon) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(WindDown, abandon) })()
 	stream, err := p.agent.Call(streamCtx)
 	if err != nil {
 		return sdk.Result{}, p.explainBreak(ctx, err)

@@ -156,6 +156,24 @@ func (p *Plugin) Spec(agent string) (sdk.Spec, bool) {
 	return sdk.Spec{}, false
 }
 
+// Choose finds the agent that a person named, or the only one if the name is empty.
+func (p *Plugin) Choose(agent string) (sdk.Spec, error) {
+	if spec, ok := p.Spec(agent); ok {
+		return spec, nil
+	}
+	if agent == "" && len(p.Specs) == 1 {
+		return p.Specs[0], nil
+	}
+	names := make([]string, len(p.Specs))
+	for i, s := range p.Specs {
+		names[i] = s.Name
+	}
+	if agent == "" {
+		return sdk.Spec{}, fmt.Errorf("the plugin serves several agents, so name one: %s", strings.Join(names, ", "))
+	}
+	return sdk.Spec{}, fmt.Errorf("the plugin has no agent %q%s; it serves %s", agent, text.Suggest(agent, names), strings.Join(names, ", "))
+}
+
 // Exited reports whether the process has ended.
 func (p *Plugin) Exited() bool { return p.client.Exited() }
 
