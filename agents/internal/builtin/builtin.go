@@ -1,0 +1,22 @@
+// Package builtin lists the agents that ship with nodefence. After a change, run `go run ./agents/internal/generate`.
+package builtin
+
+import (
+	"github.com/nodefence/nodefence/agents/internal/cordon"
+	"github.com/nodefence/nodefence/agents/internal/outofservice"
+	"github.com/nodefence/nodefence/agents/internal/redfish"
+	"github.com/nodefence/nodefence/agents/internal/vsphere"
+	"github.com/nodefence/nodefence/agents/internal/vspheretaint"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+// Agents returns one of each. None connects to anything until it is called.
+func Agents() []sdk.Agent {
+	return []sdk.Agent{
+		cordon.New(),
+		outofservice.New(),
+		redfish.New(),
+		vsphere.New(),
+		vspheretaint.New(),
+	}
+}

@@ -1,0 +1,185 @@
+// Package clusterlabs is the bridge to the ClusterLabs fence_* programs.
+package clusterlabs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/nodefence/nodefence/agents/internal/deadline"
+	"github.com/nodefence/nodefence/agents/internal/power"
+	"github.com/nodefence/nodefence/agents/internal/secret"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+// Dir is where distributions install the programs. It is often missing from an ordinary user's PATH.
+const Dir = "/usr/sbin"
+
+const metadataTimeout = 25 * time.Second
+
+var programName = regexp.MustCompile(`^fence_[a-z0-9_]+$`)
+
+// New returns the bridge to one installed program, such as fence_ipmilan, which it asks for its metadata.
+func New(ctx context.Context, name string) (sdk.Agent, error) {
+	name = strings.ReplaceAll(name, "-", "_")
+	if !programName.MatchString(name) {
+		return nil, fmt.Errorf("%q is not the name of a ClusterLabs agent, such as fence_ipmilan", name)
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		path, err = exec.LookPath(filepath.Join(Dir, name))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is not installed: check its name, and use an image that holds the package fence-agents", name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, metadataTimeout)
+	defer cancel()
+	out, err := execute(ctx, path, "action=metadata\n")
+	if err != nil {
+		return nil, fmt.Errorf("reading the metadata of %s: %w", name, err)
+	}
+	if out.code != 0 {
+		return nil, fmt.Errorf("%s %w: asked for its metadata, it exited with %d (%s)", name, ErrUnusable, out.code, out.lastWords(nil))
+	}
+	d, err := describe(name, []byte(out.stdout))
+	if err != nil {
+		return nil, err
+	}
+	return &bridge{description: d, path: path}, nil
+}
+
+type bridge struct {
+	description
+	path string
+	// trusted is the input of the last off that was taken on trust. Such a program cannot be asked again.
+	trusted string
+}
+
+func (b *bridge) Describe() sdk.Spec { return b.spec }
+
+func (b *bridge) Check(ctx context.Context, req sdk.Request) (sdk.Result, error) {
+	p, err := b.prepare(req)
+	switch {
+	case err != nil:
+		return sdk.Result{}, err
+	case b.hasStatus:
+		return b.withoutFabricProof(power.Check(ctx, p))
+	case b.trusted == p.key() && req.Params.Bool(trustParam):
+		return b.takenOnTrust(), nil
+	}
+	return sdk.Result{Message: b.spec.Name + " cannot read the power state"}, nil
+}
+
+func (b *bridge) Run(ctx context.Context, req sdk.Request) (sdk.Result, error) {
+	if _, ok := b.spec.Action(req.Action); !ok {
+		return sdk.Result{}, sdk.Fatal(fmt.Errorf("%s has no action %q", b.spec.Name, req.Action))
+	}
+	p, err := b.prepare(req)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	if !b.hasStatus {
+		return b.runBlind(ctx, p)
+	}
+	return b.withoutFabricProof(power.Run(ctx, req, p))
+}
+
+func (b *bridge) prepare(req sdk.Request) (program, error) {
+	input, err := b.input(req)
+	if err == nil && !b.fabric {
+		err = b.refuseFalseProof(req.Params)
+	}
+	return program{name: b.spec.Name, path: b.path, input: input, secrets: b.secrets(req.Params), req: req}, err
+}
+
+// withoutFabricProof keeps the state of a port from passing for that of the machine.
+func (b *bridge) withoutFabricProof(result sdk.Result, err error) (sdk.Result, error) {
+	if b.fabric {
+		result.Observed = sdk.Unknown
+	}
+	return result, err
+}
+
+// runBlind drives a program that has no status action.
+func (b *bridge) runBlind(ctx context.Context, p program) (result sdk.Result, err error) {
+	ctx, cancel := deadline.Early(ctx)
+	defer cancel()
+	b.trusted = ""
+	on := p.req.Action == power.ActionOn
+	err = p.Switch(ctx, on, func(ctx context.Context) error {
+		err := p.req.Proceed(ctx)
+		result.Changed = err == nil
+		return err
+	})
+	switch {
+	case err != nil:
+	case on || b.fabric:
+		result.Message = p.name + " reported success"
+	case p.req.Params.Bool(trustParam):
+		b.trusted, result = p.key(), b.takenOnTrust()
+		result.Changed = true
+	default:
+		result.Message = p.name + " reported success but cannot read the power, so that is no proof: set trust_exit_code=true to accept it"
+	}
+	return result, err
+}
+
+func (b *bridge) takenOnTrust() sdk.Result {
+	return sdk.Result{Observed: sdk.Stopped, Inferred: true, Message: b.spec.Name + " reported a successful off, which trust_exit_code accepts as proof"}
+}
+
+// program is a program with one request's parameters.
+type program struct {
+	name, path, input string
+	secrets           []string
+	req               sdk.Request
+}
+
+func (p program) key() string { return p.req.Fence + "\n" + p.req.Node.UID + "\n" + p.input }
+
+func (p program) Read(ctx context.Context) (power.Reading, error) {
+	out, err := p.run(ctx, power.ActionStatus)
+	if err != nil {
+		return power.Reading{}, err
+	}
+	state, ok := out.state()
+	if !ok {
+		return power.Reading{}, out.failure(p.name, power.ActionStatus, p.secrets)
+	}
+	return power.Reading{State: state, Text: p.name + " reads " + map[power.State]string{power.On: "on", power.Off: "off"}[state]}, nil
+}
+
+func (p program) Switch(ctx context.Context, on bool, proceed func(context.Context) error) error {
+	action := power.ActionOff
+	if on {
+		action = power.ActionOn
+	} else if !deadline.Sleep(ctx, p.req.Params.Duration(delayParam)) {
+		return fmt.Errorf("the step ended before %s could switch off: lower delay, or raise the step's timeout", p.name)
+	}
+	if err := proceed(ctx); err != nil {
+		return err
+	}
+	out, err := p.run(ctx, action)
+	if err == nil && out.code != 0 {
+		err = out.failure(p.name, action, p.secrets)
+	}
+	return err
+}
+
+func (p program) run(ctx context.Context, action string) (output, error) {
+	// The last of two equal keys wins, so the action goes last.
+	out, err := execute(ctx, p.path, p.input+"action="+action+"\n")
+	if out.stderr != "" {
+		fmt.Fprintln(os.Stderr, secret.Hide(out.stderr, p.secrets...))
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("%s %s did not finish in time and was killed: check ip and the network path to the device, or raise the step's timeout", p.name, action)
+	}
+	return out, err
+}

@@ -1,0 +1,89 @@
+package clusterlabs
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nodefence/nodefence/agents/internal/power"
+	"github.com/nodefence/nodefence/agents/internal/secret"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+const (
+	exitOff = 2
+	// A message quotes this many lines, and none that is longer than maxLine.
+	quotedLines, maxLine = 3, 400
+)
+
+// output is what one run of a program left.
+type output struct {
+	stdout, stderr string
+	code           int
+}
+
+// state needs the exit code and the words to agree: Python, too, exits with 2, when it cannot open a script.
+func (o output) state() (state power.State, ok bool) {
+	var said []string
+	for line := range strings.Lines(o.stdout) {
+		if word, ok := strings.CutPrefix(strings.TrimSpace(line), "Status: "); ok {
+			said = append(said, word)
+		}
+	}
+	said = slices.Compact(said)
+	if o.code == exitOff && slices.Equal(said, []string{"OFF"}) {
+		return power.Off, true
+	}
+	return power.On, o.code == 0 && slices.Equal(said, []string{"ON"})
+}
+
+// The programs exit with 1 whatever went wrong, and say the same for a refused login as for a dead device.
+var causes = []struct {
+	words *regexp.Regexp
+	fix   string
+	fatal bool
+}{
+	{regexp.MustCompile(`You have to `), "correct the method's parameters", true},
+	{regexp.MustCompile(`(?i)certificate`), "add the certificate's issuer to the image, or set ssl_insecure=true", false},
+	{regexp.MustCompile(`does not have the correct privileges`), "give the user the right to control power", true},
+	{regexp.MustCompile(`Timed out waiting to power`), "the device took the command and its state did not change; check it, or raise power_timeout", false},
+	{regexp.MustCompile(`Can not find VM UUID`), "check plug, and check username and password, since a refused login looks the same", false},
+	{regexp.MustCompile(`not found or not accessible|No module named`), "add what is missing to the image", true},
+	{regexp.MustCompile(`Unable to obtain correct plug status|Unable to connect/login`), "check ip, ipport and the network path to the device, then username, password and plug", false},
+	{regexp.MustCompile(`(?i)timed out|connect`), "check ip, ipport, the network path to the device, and that it has power", false},
+}
+
+func (o output) failure(program, action string, secrets []string) error {
+	words := o.lastWords(secrets)
+	message := fmt.Sprintf("%s %s exited with %d (%s)", program, action, o.code, words)
+	for _, cause := range causes {
+		if !cause.words.MatchString(words) {
+			continue
+		}
+		err := errors.New(message + ": " + cause.fix)
+		if cause.fatal {
+			return sdk.Fatal(err)
+		}
+		return err
+	}
+	return errors.New(message + ": check the method's parameters, or set verbose=true and read the Job's log")
+}
+
+var logPrefix = regexp.MustCompile(`^\d{4}-\d\d-\d\d [\d:,]+ [A-Z]+: `)
+
+func (o output) lastWords(secrets []string) string {
+	var lines []string
+	for line := range strings.Lines(secret.Hide(o.stdout+"\n"+o.stderr, secrets...)) {
+		line = strings.TrimSpace(logPrefix.ReplaceAllString(line, ""))
+		if line != "" && len(line) <= maxLine && !strings.HasPrefix(line, "Please use '-h'") {
+			lines = append(lines, line)
+		}
+	}
+	if lines == nil {
+		return "it said nothing"
+	}
+	lines = slices.Compact(lines)
+	return strings.Join(lines[max(0, len(lines)-quotedLines):], "; ")
+}

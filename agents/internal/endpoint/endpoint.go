@@ -1,0 +1,145 @@
+// Package endpoint reaches one device over HTTPS and nothing else: no proxy, no redirect to another host, and no
+// endless reply.
+package endpoint
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nodefence/nodefence/sdk"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	requestTimeout = 20 * time.Second
+	maxRedirects   = 3
+)
+
+var (
+	errTooLong   = errors.New("the reply is too long")
+	errElsewhere = errors.New("it points to another host")
+)
+
+// An Endpoint is a device's address, and a client for it.
+type Endpoint struct {
+	URL    *url.URL
+	Client *http.Client
+
+	param     string
+	maxReply  int64
+	transport *http.Transport
+}
+
+// New reads the address from the named parameter, and whom to trust from TrustParams. Its errors are fatal.
+func New(params sdk.Params, param string, maxReply int64) (*Endpoint, error) {
+	address, err := parseAddress(params.String(param), params.Bool("insecure"))
+	if err != nil {
+		return nil, sdk.Fatal(fmt.Errorf("parameter %q: %w", param, err))
+	}
+	config, err := trust(params)
+	if err != nil {
+		return nil, sdk.Fatal(err)
+	}
+	e := &Endpoint{URL: address, param: param, maxReply: maxReply, transport: &http.Transport{
+		DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext, TLSClientConfig: config, MaxResponseHeaderBytes: 64 << 10,
+	}}
+	e.Client = &http.Client{Transport: e, Timeout: requestTimeout, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+		if via[0].Method != http.MethodGet || len(via) > maxRedirects {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}}
+	return e, nil
+}
+
+// parseAddress never quotes the value, which may hold a login.
+func parseAddress(address string, insecure bool) (*url.URL, error) {
+	address = strings.TrimSpace(address)
+	if ip, err := netip.ParseAddr(address); err == nil && ip.Is6() {
+		address = "[" + url.PathEscape(address) + "]"
+	}
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	u, err := url.Parse(address)
+	switch {
+	case err != nil || u.Hostname() == "" || u.RawQuery != "" || (u.Scheme != "https" && u.Scheme != "http"):
+		return nil, errors.New("write a host, host:port or https://host")
+	case u.User != nil:
+		return nil, errors.New("take the login out of it, and set username and password")
+	case u.Scheme == "http" && !insecure:
+		return nil, errors.New("http would send the password in the clear: use https, or set insecure=true")
+	}
+	return u, nil
+}
+
+// RoundTrip sends a request, if it is for this device.
+func (e *Endpoint) RoundTrip(request *http.Request) (*http.Response, error) {
+	if origin(request.URL) != origin(e.URL) {
+		return nil, errElsewhere
+	}
+	response, err := e.transport.RoundTrip(request)
+	if err == nil {
+		response.Body = &boundedBody{ReadCloser: response.Body, left: e.maxReply}
+	}
+	return response, err
+}
+
+func origin(u *url.URL) string {
+	host := strings.TrimSuffix(u.Host, map[string]string{"https": ":443", "http": ":80"}[u.Scheme])
+	return u.Scheme + "://" + strings.ToLower(host)
+}
+
+type boundedBody struct {
+	io.ReadCloser
+	left int64
+}
+
+func (b *boundedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if b.left -= int64(n); b.left < 0 {
+		return 0, errTooLong
+	}
+	return n, err
+}
+
+// Close drops the connections, of which a BMC has few to spare.
+func (e *Endpoint) Close() { e.transport.CloseIdleConnections() }
+
+// Explain names the cause and the fix of a failure to talk to the device. It returns nil for any other error.
+func (e *Endpoint) Explain(err error) error {
+	var (
+		host      = e.URL.Host
+		untrusted *tls.CertificateVerificationError
+		pin       thumbprintError
+		request   *url.Error
+		network   net.Error
+	)
+	switch {
+	case errors.As(err, &untrusted):
+		return sdk.Fatal(fmt.Errorf("the certificate of %s is not trusted (%w): set ca to its issuer, or thumbprint=%s if that is this device's, or insecure=true",
+			host, untrusted.Err, thumbprintOf(untrusted.UnverifiedCertificates[0])))
+	case errors.As(err, &pin):
+		return sdk.Fatal(fmt.Errorf("%s: %w", host, pin))
+	case errors.Is(err, errElsewhere):
+		return sdk.Fatal(fmt.Errorf("%s points to another host, which is not followed: set %s to the device's own address", host, e.param))
+	case errors.Is(err, errTooLong):
+		return fmt.Errorf("%s sent a reply of more than %d MiB: check that %s names the right device", host, e.maxReply>>20, e.param)
+	case errors.Is(err, context.Canceled):
+		return context.Canceled
+	case errors.As(err, &network) && network.Timeout():
+		return fmt.Errorf("%s did not answer in time: check %s, the network path to it, and that it has power", host, e.param)
+	case errors.As(err, &request):
+		return fmt.Errorf("cannot reach %s (%w): check %s, the network path to it, and that it has power", host, request.Err, e.param)
+	}
+	return nil
+}

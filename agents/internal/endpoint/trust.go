@@ -1,0 +1,89 @@
+package endpoint
+
+import (
+	"bytes"
+	"crypto/sha1" //nolint:gosec // vSphere shows SHA-1 thumbprints
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/nodefence/nodefence/sdk"
+)
+
+const maxCAFile = 1 << 20
+
+// TrustParams describes the parameters that say which certificate to accept.
+func TrustParams() []sdk.Param {
+	return []sdk.Param{
+		{Name: "ca", Help: "The certificate's issuer, as PEM or as the absolute path of a PEM file. Unset: the image's roots."},
+		{Name: "thumbprint", Help: "Accept only the certificate with this SHA-256 or SHA-1 hash, whoever issued it."},
+		{Name: "insecure", Type: sdk.Bool, Default: "false", Help: "Do not check the certificate's issuer or name."},
+	}
+}
+
+func trust(params sdk.Params) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	var err error
+	if params.Has("ca") {
+		if config.RootCAs, err = roots(params.String("ca")); err != nil {
+			return nil, fmt.Errorf(`parameter "ca": %w`, err)
+		}
+	}
+	if params.Has("thumbprint") {
+		if config.VerifyConnection, err = pinned(params.String("thumbprint")); err != nil {
+			return nil, fmt.Errorf(`parameter "thumbprint": %w`, err)
+		}
+	}
+	config.InsecureSkipVerify = params.Bool("insecure") || (params.Has("thumbprint") && !params.Has("ca"))
+	return config, nil
+}
+
+func roots(value string) (*x509.CertPool, error) {
+	content := []byte(value)
+	if strings.HasPrefix(value, "/") {
+		file, err := os.Open(value) //nolint:gosec // the config names the file
+		if err != nil {
+			return nil, fmt.Errorf("%w: mount it with a pod template, or give the PEM itself", err)
+		}
+		defer func() { _ = file.Close() }()
+		if content, err = io.ReadAll(io.LimitReader(file, maxCAFile)); err != nil {
+			return nil, err
+		}
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(content) {
+		return nil, errors.New("it holds no certificate: give PEM, from -----BEGIN CERTIFICATE----- on, or a file's absolute path")
+	}
+	return pool, nil
+}
+
+type thumbprintError struct{ found string }
+
+func (e thumbprintError) Error() string {
+	return "its certificate has the thumbprint " + e.found + ", not the configured one: correct thumbprint if the certificate was replaced"
+}
+
+func pinned(thumbprint string) (func(tls.ConnectionState) error, error) {
+	want, err := hex.DecodeString(strings.ReplaceAll(strings.TrimSpace(thumbprint), ":", ""))
+	if err != nil || (len(want) != sha256.Size && len(want) != sha1.Size) {
+		return nil, errors.New("write a SHA-256 or SHA-1 hash in hexadecimal, such as AB:CD:…")
+	}
+	return func(state tls.ConnectionState) error {
+		leaf := state.PeerCertificates[0]
+		long, short := sha256.Sum256(leaf.Raw), sha1.Sum(leaf.Raw) //nolint:gosec // as above
+		if bytes.Equal(want, long[:]) || bytes.Equal(want, short[:]) {
+			return nil
+		}
+		return thumbprintError{thumbprintOf(leaf)}
+	}, nil
+}
+
+func thumbprintOf(certificate *x509.Certificate) string {
+	return strings.ReplaceAll(fmt.Sprintf("% X", sha256.Sum256(certificate.Raw)), " ", ":")
+}
