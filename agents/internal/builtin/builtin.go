@@ -2,21 +2,27 @@
 package builtin
 
 import (
+	"github.com/nodefence/nodefence/agents/internal/ccmode"
 	"github.com/nodefence/nodefence/agents/internal/cordon"
 	"github.com/nodefence/nodefence/agents/internal/outofservice"
+	"github.com/nodefence/nodefence/agents/internal/podrecycle"
 	"github.com/nodefence/nodefence/agents/internal/redfish"
 	"github.com/nodefence/nodefence/agents/internal/vsphere"
 	"github.com/nodefence/nodefence/agents/internal/vspheretaint"
+	"github.com/nodefence/nodefence/agents/internal/workloadready"
 	"github.com/nodefence/nodefence/sdk"
 )
 
 // Agents returns one of each. None connects to anything until it is called.
 func Agents() []sdk.Agent {
 	return []sdk.Agent{
+		ccmode.New(),
 		cordon.New(),
 		outofservice.New(),
+		podrecycle.New(),
 		redfish.New(),
 		vsphere.New(),
 		vspheretaint.New(),
+		workloadready.New(),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"sync"
 	"time"
 
@@ -32,6 +33,7 @@ const fieldManager = "nodefence"
 // Client talks to the API server. It connects at its first request.
 type Client struct {
 	connect func() (*rest.RESTClient, error)
+	clock   serverClock
 }
 
 // New returns a client for the cluster that [kube.Config] finds.
@@ -43,7 +45,8 @@ func NewForConfig(config *rest.Config) *Client {
 }
 
 func lazily(load func() (*rest.Config, error)) *Client {
-	return &Client{connect: sync.OnceValues(func() (*rest.RESTClient, error) {
+	c := &Client{}
+	c.connect = sync.OnceValues(func() (*rest.RESTClient, error) {
 		config, err := load()
 		if err != nil {
 			return nil, sdk.Fatal(err)
@@ -51,8 +54,10 @@ func lazily(load func() (*rest.Config, error)) *Client {
 		config.GroupVersion = &corev1.SchemeGroupVersion
 		config.NegotiatedSerializer = serializer.NewCodecFactory(scheme()).WithoutConversion()
 		config.UserAgent = "nodefence-agents"
+		config.Wrap(c.clock.follow)
 		return rest.RESTClientFor(config)
-	})}
+	})
+	return c
 }
 
 func scheme() *runtime.Scheme {
@@ -63,7 +68,7 @@ func scheme() *runtime.Scheme {
 	s.AddKnownTypes(appsv1.SchemeGroupVersion, &appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{})
 	s.AddKnownTypes(coordinationv1.SchemeGroupVersion, &coordinationv1.Lease{})
 	s.AddKnownTypes(policyv1.SchemeGroupVersion, &policyv1.Eviction{})
-	s.AddKnownTypes(storagev1.SchemeGroupVersion, &storagev1.VolumeAttachmentList{})
+	s.AddKnownTypes(storagev1.SchemeGroupVersion, &storagev1.VolumeAttachment{}, &storagev1.VolumeAttachmentList{})
 	return s
 }
 
@@ -96,32 +101,6 @@ func (c *Client) Get(ctx context.Context, r Resource, namespace, name string, in
 	return explain("reading "+r.name, r.in(namespace, api.Get()).Name(name).Do(ctx).Into(into))
 }
 
-// A Query narrows a list. The zero value asks for everything, up to date.
-type Query struct {
-	Namespace, Labels, Fields string
-	// Cached accepts an answer that may be a little behind, which is far cheaper for a long list.
-	Cached bool
-}
-
-// List reads the objects that match.
-func (c *Client) List(ctx context.Context, r Resource, q Query, into runtime.Object) error {
-	api, err := c.connect()
-	if err != nil {
-		return err
-	}
-	request := r.in(q.Namespace, api.Get())
-	if q.Labels != "" {
-		request.Param("labelSelector", q.Labels)
-	}
-	if q.Fields != "" {
-		request.Param("fieldSelector", q.Fields)
-	}
-	if q.Cached {
-		request.Param("resourceVersion", "0")
-	}
-	return explain("listing "+r.name, request.Do(ctx).Into(into))
-}
-
 // write asks, then sends. client-go's own retries are off, since they would not ask again.
 func (c *Client) write(ctx context.Context, req sdk.Request, doing string, build func(*rest.RESTClient) *rest.Request) error {
 	api, err := c.connect()
@@ -147,12 +126,21 @@ func (r refusal) Unwrap() error { return r.error }
 // IsRefusal reports whether a write was not sent because Proceed refused it. Nothing more may then be changed.
 func IsRefusal(err error) bool { return errors.As(err, new(refusal)) }
 
+// LacksRight tells the authorizer's refusal from an admission rule's, which has the same status code.
+func LacksRight(err error) bool {
+	return apierrors.IsForbidden(err) && deniedByAuthorizer.MatchString(err.Error())
+}
+
+var deniedByAuthorizer = regexp.MustCompile(`User ".*" cannot \w+ resource `)
+
 func explain(doing string, err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case LacksRight(err):
+		return fmt.Errorf("%s: %w; give the agent's ServiceAccount this right, as nodefence's chart and manifests do", doing, err)
 	case apierrors.IsForbidden(err):
-		return fmt.Errorf("%s: %w; check the role of the agent's ServiceAccount and the cluster's admission rules", doing, err)
+		return fmt.Errorf("%s: %w; check the cluster's admission rules", doing, err)
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("%s: %w; check that the agent's ServiceAccount still exists", doing, err)
 	}

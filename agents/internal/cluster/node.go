@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -137,27 +138,35 @@ func difference(before, after map[string]string) map[string]*string {
 
 // CordonedByOthers reports whether the API server credits spec.unschedulable to someone other than nodefence.
 func CordonedByOthers(node *corev1.Node) bool {
-	for _, entry := range node.ManagedFields {
+	return node.Spec.Unschedulable && slices.ContainsFunc(node.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		// The API server gives the second name to whatever it found on an object that had no record of managers.
-		if entry.Manager == fieldManager || entry.Manager == "before-first-apply" || entry.FieldsV1 == nil {
-			continue
-		}
-		var owned struct {
-			Spec struct {
-				Unschedulable *struct{} `json:"f:unschedulable"`
-			} `json:"f:spec"`
-		}
-		raw, err := entry.FieldsV1.MarshalJSON()
-		if err == nil && json.Unmarshal(raw, &owned) == nil && owned.Spec.Unschedulable != nil {
-			return node.Spec.Unschedulable
-		}
+		return entry.Manager != fieldManager && entry.Manager != "before-first-apply" && Manages(entry, "unschedulable")
+	})
+}
+
+// Manages reports whether the entry's manager wrote that field of the object's spec.
+func Manages(entry metav1.ManagedFieldsEntry, field string) bool {
+	if entry.FieldsV1 == nil {
+		return false
 	}
-	return false
+	var owned struct {
+		Spec map[string]json.RawMessage `json:"f:spec"`
+	}
+	raw, err := entry.FieldsV1.MarshalJSON()
+	return err == nil && json.Unmarshal(raw, &owned) == nil && owned.Spec["f:"+field] != nil
 }
 
 // Silent reports whether Kubernetes has given up hearing from the node's kubelet.
-func Silent(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown
-	})
+func Silent(node *corev1.Node) bool { return readiness(node) == corev1.ConditionUnknown }
+
+// Ready reports whether the node's Ready condition is True.
+func Ready(node *corev1.Node) bool { return readiness(node) == corev1.ConditionTrue }
+
+func readiness(node *corev1.Node) corev1.ConditionStatus {
+	for _, c := range node.Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			return c.Status
+		}
+	}
+	return ""
 }

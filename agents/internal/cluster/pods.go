@@ -35,10 +35,16 @@ func (c *Client) Pods(ctx context.Context, q Query) ([]*corev1.Pod, error) {
 }
 
 // NodeAndPods reads the fence's Node and its pods at the same time.
-func (c *Client) NodeAndPods(ctx context.Context, want sdk.Node) (node *corev1.Node, pods []*corev1.Pod, err error) {
+func (c *Client) NodeAndPods(ctx context.Context, want sdk.Node) (*corev1.Node, []*corev1.Pod, error) {
+	return c.NodeAndPodsBy(ctx, want, Query{})
+}
+
+// NodeAndPodsBy is NodeAndPods with a say in how the pods are listed.
+func (c *Client) NodeAndPodsBy(ctx context.Context, want sdk.Node, q Query) (node *corev1.Node, pods []*corev1.Pod, err error) {
+	q.Fields = OnNode(want.Name)
 	var listing errgroup.Group
 	listing.Go(func() (err error) {
-		pods, err = c.Pods(ctx, Query{Fields: OnNode(want.Name)})
+		pods, err = c.Pods(ctx, q)
 		return err
 	})
 	node, err = c.Node(ctx, want)
@@ -98,6 +104,15 @@ func EachPod(pods []*corev1.Pod, act func(*corev1.Pod) error) (errs []error, ref
 
 // Name gives namespace/name.
 func Name(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
+
+// Names gives each pod's namespace/name.
+func Names(pods []*corev1.Pod) []string {
+	names := make([]string, len(pods))
+	for i, pod := range pods {
+		names[i] = Name(pod)
+	}
+	return names
+}
 
 // Finished reports whether all of the pod's containers have ended for good.
 func Finished(pod *corev1.Pod) bool {

@@ -13,35 +13,46 @@ import (
 
 	"github.com/nodefence/nodefence/agents/internal/cluster"
 	"github.com/nodefence/nodefence/agents/internal/phrase"
+	"github.com/nodefence/nodefence/agents/internal/workloads"
 	"github.com/nodefence/nodefence/sdk"
 )
 
-func (a agent) drain(ctx context.Context, req sdk.Request, result *sdk.Result) error {
+func (a agent) drain(ctx context.Context, e *edit, result *sdk.Result) error {
+	req := e.req
 	node, pods, err := a.client.NodeAndPods(ctx, req.Node)
 	if err != nil {
 		return err
 	}
-	running, leaving := toDrain(pods)
+	e.evicting = slices.DeleteFunc(pods, stays)
+	recorded, err := a.client.EditNodeFrom(ctx, req, node, e.apply)
+	if err != nil {
+		return err
+	}
+	result.Changed, result.Outputs = result.Changed || recorded, workloads.Outputs(req, e.hold.Workloads)
+	running, leaving := toDrain(e.evicting)
 	errs, refused := cluster.EachPod(running, func(pod *corev1.Pod) error { return a.client.EvictPod(ctx, req, pod) })
 	var blocked []string
 	for i, pod := range running {
-		if errs[i] == nil {
+		switch {
+		case errs[i] == nil:
 			result.Changed = true
 			leaving = append(leaving, cluster.Name(pod))
-		} else {
+		case cluster.LacksRight(errs[i]):
+			return errs[i]
+		default:
 			blocked = append(blocked, fmt.Sprintf("%s (%s)", cluster.Name(pod), obstacle(errs[i])))
 		}
 	}
 	switch {
 	case refused != nil:
 		return refused
-	case len(blocked) > 0:
-		return keepWaiting(req, "cannot evict "+phrase.Some(blocked))
-	case len(leaving) == 0:
+	case len(blocked)+len(leaving) == 0:
 		result.Message += " and drained"
 	case cluster.Silent(node):
 		// Only a kubelet finishes an eviction, and waiting for a dead one would hold up the steps that deal with it.
-		result.Message += "; evicted " + phrase.Count(len(leaving), "pod") + ", which cannot go while the node is silent"
+		result.Message += "; the drain cannot finish while the node is silent, and leaves " + phrase.Some(append(blocked, leaving...))
+	case len(blocked) > 0:
+		return keepWaiting(req, "cannot evict "+phrase.Some(blocked))
 	default:
 		return keepWaiting(req, "still terminating: "+phrase.Some(leaving))
 	}
@@ -50,20 +61,16 @@ func (a agent) drain(ctx context.Context, req sdk.Request, result *sdk.Result) e
 
 func (a agent) previewDrain(ctx context.Context, req sdk.Request) (string, error) {
 	pods, err := a.client.Pods(ctx, cluster.Query{Fields: cluster.OnNode(req.Node.Name)})
-	running, _ := toDrain(pods)
+	running, _ := toDrain(slices.DeleteFunc(pods, stays))
 	if len(running) == 0 {
 		return "no pod needs evicting", err
 	}
-	var names []string
-	for _, pod := range running {
-		names = append(names, cluster.Name(pod))
-	}
-	return "would evict " + phrase.Some(names), nil
+	return "would evict " + phrase.Some(cluster.Names(running)), nil
 }
 
 // toDrain returns the pods to evict, and the names of those that are already on their way.
 func toDrain(pods []*corev1.Pod) (running []*corev1.Pod, leaving []string) {
-	for _, pod := range slices.DeleteFunc(pods, stays) {
+	for _, pod := range pods {
 		if pod.DeletionTimestamp == nil {
 			running = append(running, pod)
 		} else {
@@ -93,7 +100,7 @@ func obstacle(err error) string {
 
 func keepWaiting(req sdk.Request, why string) error {
 	if limit := req.Params.Duration("wait"); req.Params.Has("wait") && req.Waited >= limit {
-		return sdk.Fatal(fmt.Errorf("%s was not drained within %s: %s", req.Node.Name, limit, why))
+		return sdk.Fatal(fmt.Errorf("%s was not drained within %s: %s; clear what blocks it, or raise wait", req.Node.Name, limit, why))
 	}
 	return sdk.NotYet("draining: %s", why)
 }

@@ -25,3 +25,11 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// Preview words a look at a change to a Node, from the message that making the change would give.
+func Preview(changes bool, outcome string) string {
+	if changes {
+		return "would end with this: " + outcome
+	}
+	return "would change nothing: " + outcome
+}

@@ -15,21 +15,19 @@ import (
 	"github.com/nodefence/nodefence/sdk"
 )
 
-// Apply taints the node, force-deletes the pods that do not tolerate the taint, and returns [sdk.NotYet] for a bounded
-// time while their volumes detach.
+// Apply taints the node, force-deletes the pods that do not tolerate the taint, and waits a bounded time for their
+// volumes to detach. It never returns [sdk.NotYet], which would void the proof.
 func Apply(ctx context.Context, client *cluster.Client, req sdk.Request) (sdk.Result, error) {
 	r := &releaser{client: client, req: req}
-	err := r.sweep(ctx)
-	if err == nil && r.result.Changed {
-		// The scheduler may have bound a pod between the list and the taint.
-		err = r.sweep(ctx)
+	// The API server's cache is indexed by node, so the first sweep takes as long in any size of cluster. The second
+	// finds what that cache had not seen, and what the scheduler bound just before the taint.
+	for _, q := range []cluster.Query{{Cached: true}, {}} {
+		if err := r.sweep(ctx, q); err != nil {
+			return r.result, err
+		}
 	}
-	if err != nil {
-		return r.result, err
-	}
-	volumes, err := awaitDetach(ctx, client, req, r.staying)
-	r.result.Message = r.summary() + volumes
-	return r.result, err
+	r.result.Message = r.summary() + awaitDetach(ctx, client, req, r.staying)
+	return r.result, nil
 }
 
 type releaser struct {
@@ -43,8 +41,8 @@ type releaser struct {
 }
 
 // sweep lists before it asks to proceed, so a pod that starts after the node's return is never among those deleted.
-func (r *releaser) sweep(ctx context.Context) error {
-	node, pods, err := r.client.NodeAndPods(ctx, r.req.Node)
+func (r *releaser) sweep(ctx context.Context, q cluster.Query) error {
+	node, pods, err := r.client.NodeAndPodsBy(ctx, r.req.Node, q)
 	if err != nil {
 		return err
 	}

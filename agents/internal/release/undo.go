@@ -36,7 +36,7 @@ func PreviewUndo(ctx context.Context, client *cluster.Client, req sdk.Request) (
 	if sdk.IsNotYet(err) {
 		return sdk.Result{Message: "would be " + err.Error()}, nil
 	}
-	return sdk.Result{Message: "would end with this: " + outcome}, err
+	return sdk.Result{Message: phrase.Preview(true, outcome)}, err
 }
 
 func lift(node *corev1.Node, fence string, pods []*corev1.Pod) (outcome string, err error) {

@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,51 +29,83 @@ func Params() []sdk.Param {
 }
 
 // awaitDetach returns a remark for the step's message. The pods are gone by now, so nothing here fails the release.
-func awaitDetach(ctx context.Context, client *cluster.Client, req sdk.Request, staying []*corev1.Pod) (string, error) {
+func awaitDetach(ctx context.Context, client *cluster.Client, req sdk.Request, staying []*corev1.Pod) string {
 	limit := defaultDetachWait
 	if req.Params.Has(detachWaitParam) {
 		limit = req.Params.Duration(detachWaitParam)
 	}
-	attached, err := attachments(ctx, client, req.Node.Name, staying)
-	switch waiting := req.Waited < limit; {
-	case err != nil && waiting:
-		return "", sdk.NotYet("the pods are released; cannot tell whether their volumes have detached: %v", err)
-	case err != nil:
-		return fmt.Sprintf("; cannot tell whether the volumes have detached: %v", err), nil
-	case len(attached) == 0:
-		return "", nil
-	case waiting:
-		return "", sdk.NotYet("the pods are released; waiting for %s to detach: %s", phrase.Count(len(attached), "volume"), phrase.Some(attached))
+	if deadline, ok := ctx.Deadline(); ok {
+		// A step that runs into its timeout counts as failed.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+		defer cancel()
 	}
-	return fmt.Sprintf("; still attached after %s, so check the CSI driver: %s", limit, phrase.Some(attached)), nil
+	start, shown := time.Now(), 0
+	attached, err := attachments(ctx, client, req.Node.Name, staying)
+	if err != nil {
+		return fmt.Sprintf("; cannot tell whether the volumes have detached: %v", err)
+	}
+	for pause := 50 * time.Millisecond; len(attached) > 0; pause = min(2*pause, time.Second) {
+		if len(attached) != shown {
+			shown = len(attached)
+			req.Progress("the pods are released; waiting for %s to detach: %s", phrase.Count(shown, "volume"), describeAttachments(attached))
+		}
+		if left := limit - time.Since(start); left <= 0 || cluster.Sleep(ctx, min(pause, left)) != nil {
+			return fmt.Sprintf("; still attached after %s, so check the CSI driver: %s", time.Since(start).Round(time.Second), describeAttachments(attached))
+		}
+		if attached, err = stillAttached(ctx, client, attached); cluster.LacksRight(err) {
+			return fmt.Sprintf("; cannot tell whether the volumes have detached: %v", err)
+		}
+	}
+	return ""
 }
 
-// attachments describes the node's VolumeAttachments, except those of the pods that stay.
-func attachments(ctx context.Context, client *cluster.Client, node string, staying []*corev1.Pod) ([]string, error) {
-	var list storagev1.VolumeAttachmentList
-	if err := client.List(ctx, cluster.VolumeAttachments, cluster.Query{Cached: true}, &list); err != nil {
+// attachments returns the node's VolumeAttachments, except those of the pods that stay. They cannot be selected by
+// node, so this is the only time that all of them are read.
+func attachments(ctx context.Context, client *cluster.Client, node string, staying []*corev1.Pod) ([]storagev1.VolumeAttachment, error) {
+	var attached []storagev1.VolumeAttachment
+	err := cluster.EachPage(ctx, client, cluster.VolumeAttachments, cluster.Query{}, func(page *storagev1.VolumeAttachmentList) {
+		for _, a := range page.Items {
+			if a.Spec.NodeName == node {
+				attached = append(attached, a)
+			}
+		}
+	})
+	if err != nil || len(attached) == 0 {
 		return nil, err
 	}
 	kept, err := volumesOf(ctx, client, staying)
-	if err != nil {
-		return nil, err
-	}
-	var attached []string
-	for _, a := range list.Items {
-		volume := a.Spec.Source.PersistentVolumeName
-		if a.Spec.NodeName != node || volume != nil && kept[*volume] {
-			continue
+	return slices.DeleteFunc(attached, func(a storagev1.VolumeAttachment) bool {
+		return a.Spec.Source.PersistentVolumeName != nil && kept[*a.Spec.Source.PersistentVolumeName]
+	}), err
+}
+
+// stillAttached reads each again. One that cannot be read counts as attached.
+func stillAttached(ctx context.Context, client *cluster.Client, before []storagev1.VolumeAttachment) (attached []storagev1.VolumeAttachment, failure error) {
+	for _, a := range before {
+		var now storagev1.VolumeAttachment
+		switch err := client.Get(ctx, cluster.VolumeAttachments, "", a.Name, &now); {
+		case err == nil:
+			attached = append(attached, now)
+		case !apierrors.IsNotFound(err):
+			attached, failure = append(attached, a), err
 		}
-		entry := "VolumeAttachment " + a.Name
-		if volume != nil {
-			entry = *volume + " (" + entry + ")"
+	}
+	return attached, failure
+}
+
+func describeAttachments(attached []storagev1.VolumeAttachment) string {
+	entries := make([]string, len(attached))
+	for i, a := range attached {
+		entries[i] = "VolumeAttachment " + a.Name
+		if volume := a.Spec.Source.PersistentVolumeName; volume != nil {
+			entries[i] = *volume + " (" + entries[i] + ")"
 		}
 		if failure := a.Status.DetachError; failure != nil {
-			entry += fmt.Sprintf(" %.120q", failure.Message)
+			entries[i] += fmt.Sprintf(" %.120q", failure.Message)
 		}
-		attached = append(attached, entry)
 	}
-	return attached, nil
+	return phrase.Some(entries)
 }
 
 func volumesOf(ctx context.Context, client *cluster.Client, pods []*corev1.Pod) (map[string]bool, error) {

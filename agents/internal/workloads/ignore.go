@@ -1,12 +1,14 @@
 package workloads
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodefence/nodefence/sdk"
 )
@@ -30,14 +32,31 @@ type Ignore struct {
 // ReadIgnore reads the parameters. Its error is fatal.
 func ReadIgnore(params sdk.Params) (Ignore, error) {
 	ignore := Ignore{Nodes: params.List("ignore_nodes"), namespaces: params.List("ignore_namespaces")}
+	for _, name := range ignore.Nodes {
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return Ignore{}, sdk.Fatal(fmt.Errorf("parameter \"ignore_nodes\": write %q as `kubectl get nodes` shows it, with no wildcard", name))
+		}
+	}
+	for _, name := range ignore.namespaces {
+		if len(validation.IsDNS1123Label(name)) > 0 {
+			return Ignore{}, sdk.Fatal(fmt.Errorf("parameter \"ignore_namespaces\": write %q as a namespace's name, with no wildcard", name))
+		}
+	}
 	for _, entry := range params.List("ignore_workloads") {
 		ref, ok := ParseRef(entry)
-		if !ok {
-			return Ignore{}, sdk.Fatal(fmt.Errorf("parameter \"ignore_workloads\": write %q as namespace/name or namespace/kind/name", entry))
+		if !ok || strings.Contains(entry, Everything) {
+			return Ignore{}, sdk.Fatal(fmt.Errorf("parameter \"ignore_workloads\": write %q as namespace/name or namespace/kind/name, with no wildcard", entry))
 		}
 		ignore.workloads = append(ignore.workloads, ref)
 	}
 	return ignore, nil
+}
+
+// kindNames are the spellings that kubectl takes.
+var kindNames = map[string]string{
+	"deployment": "Deployment", "deployments": "Deployment", "deploy": "Deployment",
+	"statefulset": "StatefulSet", "statefulsets": "StatefulSet", "sts": "StatefulSet",
+	"daemonset": "DaemonSet", "daemonsets": "DaemonSet", "ds": "DaemonSet",
 }
 
 // ParseRef reads namespace/kind/name, or namespace/name, which leaves Kind empty.
@@ -47,7 +66,7 @@ func ParseRef(entry string) (Ref, bool) {
 	case len(parts) == 2:
 		return Ref{Namespace: parts[0], Name: parts[1]}, true
 	case len(parts) == 3:
-		return Ref{parts[0], parts[1], parts[2]}, true
+		return Ref{parts[0], cmp.Or(kindNames[strings.ToLower(parts[1])], parts[1]), parts[2]}, true
 	}
 	return Ref{}, false
 }

@@ -76,6 +76,16 @@ func (s Set) AddNamespace(namespace string) {
 // Has reports whether the set covers the workload.
 func (s Set) Has(r Ref) bool { return s[Everything] || s[r.Namespace+"/"+Everything] || s[r.String()] }
 
+// HasKind reports whether the set covers any workload of that kind in the namespace.
+func (s Set) HasKind(namespace, kind string) bool {
+	for entry := range s {
+		if entry == Everything || entry == namespace+"/"+Everything || strings.HasPrefix(entry, namespace+"/"+kind+"/") {
+			return true
+		}
+	}
+	return false
+}
+
 // Namespaces returns the namespaces that the set touches, sorted; for every namespace, just [metav1.NamespaceAll].
 func (s Set) Namespaces() []string {
 	if s[Everything] {

@@ -1,0 +1,146 @@
+package ccmode
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nodefence/nodefence/agents/internal/cluster"
+	"github.com/nodefence/nodefence/agents/internal/mark"
+	"github.com/nodefence/nodefence/agents/internal/phrase"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+const markKey = "nodefence.io/cc-mode-evict"
+
+// hold lists the tokens that we put in labels. It keeps no earlier value: writing one back would erase what another
+// tool did meanwhile.
+type hold struct {
+	mark.Held
+	Paused []paused `json:"paused"`
+}
+
+type paused struct {
+	Label string `json:"label"`
+	Token string `json:"token"`
+}
+
+func held(m *mark.Mark[hold], p paused) bool {
+	return slices.ContainsFunc(m.Holders, func(h hold) bool { return slices.Contains(h.Paused, p) })
+}
+
+type pause struct {
+	req              sdk.Request
+	token, namespace string
+	components       []component
+	// stopped names the components whose labels hold the token after the edit.
+	stopped []string
+}
+
+func newPause(req sdk.Request) (change, error) {
+	p := &pause{req: req, token: req.Params.String("token"), namespace: req.Params.String("operator_namespace")}
+	if unfitForLabel(p.token) || p.token == "true" || p.token == "false" {
+		return nil, fatalf(`parameter "token": %q cannot mark a pause: write up to 63 letters, digits and "-", such as paused-by-nodefence`, p.token)
+	}
+	if len(validation.IsDNS1123Label(p.namespace)) > 0 {
+		return nil, fatalf(`parameter "operator_namespace": %q is not a namespace's name: write the one that the GPU operator runs in`, p.namespace)
+	}
+	for _, entry := range req.Params.List("components") {
+		c, err := parseComponent(entry)
+		if err != nil {
+			return nil, err
+		}
+		p.components = append(p.components, c)
+	}
+	return p, nil
+}
+
+func (p *pause) edit(node *corev1.Node) error {
+	m, err := mark.Read[hold](node, markKey)
+	if err != nil {
+		return err
+	}
+	p.stopped = nil
+	for _, c := range p.components {
+		value, ours := node.Labels[c.label()], paused{c.label(), p.token}
+		if value == "" || value == "false" {
+			continue
+		}
+		p.stopped = append(p.stopped, c.name)
+		if !holdsToken(value, p.token) {
+			value = addToken(value, p.token)
+		} else if !held(m, ours) {
+			continue // someone else's pause with the same token, and theirs to lift
+		}
+		if len(value) > validation.LabelValueMaxLength {
+			return fatalf("the label %s would become %q, which is over %d characters: set a shorter token, or let the other pauses end",
+				c.label(), value, validation.LabelValueMaxLength)
+		}
+		node.Labels[c.label()] = value
+		if h := m.Join(hold{Held: mark.Held{Fence: p.req.Fence}}); !slices.Contains(h.Paused, ours) {
+			h.Paused = append(h.Paused, ours)
+		}
+	}
+	return m.Write(node)
+}
+
+func (p *pause) await(ctx context.Context, client *cluster.Client) (string, error) {
+	pods, err := client.Pods(ctx, cluster.Query{Namespace: p.namespace, Fields: cluster.OnNode(p.req.Node.Name)})
+	if err != nil {
+		return "", err
+	}
+	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+		return cluster.Finished(pod) || !slices.ContainsFunc(p.components, func(c component) bool { return slices.Contains(c.apps, pod.Labels["app"]) })
+	})
+	done := "paused " + strings.Join(p.stopped, ", ")
+	if len(p.stopped) == 0 {
+		done = p.req.Node.Name + " has no component to pause"
+	}
+	limit, left := p.req.Params.Duration("wait"), phrase.Some(cluster.Names(pods))
+	switch {
+	case len(pods) == 0:
+		return done, nil
+	case p.req.Waited < limit:
+		return "", sdk.NotYet("%s; waiting for %s to leave: %s", done, phrase.Count(len(pods), "pod"), left)
+	case p.req.Params.Bool("strict"):
+		return "", fatalf("still on %s after %s: %s; check the node's kubelet, or raise wait", p.req.Node.Name, limit, left)
+	}
+	return fmt.Sprintf("%s; warning: going on, though still on the node after %s: %s", done, limit, left), nil
+}
+
+// restore reads no parameter, so a config that changed in mid-fence cannot strand a pause.
+type restore struct {
+	fence   string
+	outcome string
+}
+
+func (r *restore) edit(node *corev1.Node) error {
+	m, err := mark.Read[hold](node, markKey)
+	if err != nil {
+		return err
+	}
+	h, _ := m.Leave(r.fence)
+	var lifted []string
+	for _, p := range h.Paused {
+		// A kubelet can write the mark, and must not get labels changed that it may not change itself.
+		name, isComponent := strings.CutPrefix(p.Label, deployPrefix)
+		if value := node.Labels[p.Label]; isComponent && p.Token != "" && holdsToken(value, p.Token) && !held(m, p) {
+			node.Labels[p.Label] = stripToken(value, p.Token)
+			lifted = append(lifted, name)
+		}
+	}
+	r.outcome = "lifted our pause of " + strings.Join(lifted, ", ")
+	if len(lifted) == 0 {
+		r.outcome = "this fence has no pause to lift on " + node.Name
+	}
+	if len(m.Holders) > 0 {
+		r.outcome += "; components stay paused for " + phrase.Some(m.Fences())
+	}
+	return m.Write(node)
+}
+
+func (r *restore) await(context.Context, *cluster.Client) (string, error) { return r.outcome, nil }

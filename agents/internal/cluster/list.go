@@ -1,0 +1,58 @@
+package cluster
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+const pageSize = "500"
+
+// A Query narrows a list. The zero value asks for everything, up to date.
+type Query struct {
+	Namespace, Labels, Fields string
+	// Cached accepts an answer that may be a little behind, which never makes the API server scan etcd.
+	Cached bool
+
+	limit, resume string
+}
+
+// List reads the objects that match.
+func (c *Client) List(ctx context.Context, r Resource, q Query, into runtime.Object) error {
+	api, err := c.connect()
+	if err != nil {
+		return err
+	}
+	request := r.in(q.Namespace, api.Get())
+	for name, value := range map[string]string{"labelSelector": q.Labels, "fieldSelector": q.Fields, "limit": q.limit, "continue": q.resume} {
+		if value != "" {
+			request.Param(name, value)
+		}
+	}
+	if q.Cached {
+		request.Param("resourceVersion", "0")
+	}
+	return explain("listing "+r.name, request.Do(ctx).Into(into))
+}
+
+type listOf[L any] interface {
+	*L
+	runtime.Object
+	metav1.ListInterface
+}
+
+// EachPage reads a list that grows with the cluster, a page at a time, so that an executor's memory does not.
+func EachPage[L any, P listOf[L]](ctx context.Context, c *Client, r Resource, q Query, visit func(P)) error {
+	q.limit = pageSize
+	for {
+		page := P(new(L))
+		if err := c.List(ctx, r, q, page); err != nil {
+			return err
+		}
+		visit(page)
+		if q.resume = page.GetContinue(); q.resume == "" {
+			return nil
+		}
+	}
+}

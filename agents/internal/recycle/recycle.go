@@ -1,0 +1,133 @@
+// Package recycle finds stuck pods and deletes them, so that their controllers make new ones.
+package recycle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodefence/nodefence/agents/internal/cluster"
+	"github.com/nodefence/nodefence/agents/internal/phrase"
+	"github.com/nodefence/nodefence/sdk"
+	"github.com/nodefence/nodefence/sdk/kube/stuck"
+)
+
+// Params describes the parameters that [Find] reads.
+func Params() []sdk.Param {
+	rules := stuck.DefaultRules()
+	return []sdk.Param{
+		{
+			Name: "grace", Type: sdk.Duration, Default: fmt.Sprintf("%.0fs", rules.Grace.Seconds()),
+			Help: "How old a pod must be to count as stuck, and how long it may terminate or run one of stuck_init.",
+		},
+		{Name: "reasons", Type: sdk.List, Default: strings.Join(rules.Reasons, ", "), Help: "The waiting reasons that make a container stuck."},
+		{Name: "stuck_init", Type: sdk.List, Default: strings.Join(rules.StuckInit, ", "), Help: "Init containers that should finish within the grace."},
+	}
+}
+
+// A Plan says what to do with each stuck pod.
+type Plan struct {
+	// Pods are to be deleted.
+	Pods []*corev1.Pod
+	// Left describes the stuck pods that must not be deleted, and why.
+	Left []string
+
+	reasons map[*corev1.Pod]string
+}
+
+// Find judges the pods, and changes nothing.
+func Find(ctx context.Context, client *cluster.Client, params sdk.Params, pods []*corev1.Pod) (Plan, error) {
+	events, err := warnings(ctx, client, pods)
+	if err != nil {
+		return Plan{}, err
+	}
+	rules := stuck.Rules{Grace: params.Duration("grace"), Reasons: params.List("reasons"), StuckInit: params.List("stuck_init")}
+	plan := Plan{reasons: map[*corev1.Pod]string{}}
+	for _, pod := range pods {
+		verdict := stuck.Classify(pod, events[cluster.Name(pod)], rules, client.Now())
+		if !verdict.Stuck {
+			continue
+		}
+		if pod.DeletionTimestamp != nil {
+			objection, err := objectionToForce(ctx, client, pod)
+			if err != nil {
+				return Plan{}, err
+			}
+			if objection != "" {
+				plan.Left = append(plan.Left, fmt.Sprintf("%s (%s, but %s)", cluster.Name(pod), verdict.Reason, objection))
+				continue
+			}
+			verdict.Reason += ", forced"
+		}
+		plan.Pods, plan.reasons[pod] = append(plan.Pods, pod), verdict.Reason
+	}
+	return plan, nil
+}
+
+// warnings returns events by pod name. Only a Pending pod's matter, and events have no index, so it reads each such
+// namespace once.
+func warnings(ctx context.Context, client *cluster.Client, pods []*corev1.Pod) (map[string][]*corev1.Event, error) {
+	pending := map[string]bool{}
+	var namespaces []string
+	for _, pod := range pods {
+		if pod.Status.Phase == corev1.PodPending {
+			pending[cluster.Name(pod)], namespaces = true, append(namespaces, pod.Namespace)
+		}
+	}
+	slices.Sort(namespaces)
+	events := map[string][]*corev1.Event{}
+	for _, namespace := range slices.Compact(namespaces) {
+		q := cluster.Query{Namespace: namespace, Fields: "type=Warning,involvedObject.kind=Pod"}
+		err := cluster.EachPage(ctx, client, cluster.Events, q, func(page *corev1.EventList) {
+			for _, event := range page.Items {
+				if name := namespace + "/" + event.InvolvedObject.Name; pending[name] {
+					events[name] = append(events[name], &event)
+				}
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return events, nil
+}
+
+// Describe gives each pod to be deleted with its reason.
+func (p Plan) Describe() []string {
+	entries := make([]string, len(p.Pods))
+	for i, pod := range p.Pods {
+		entries[i] = fmt.Sprintf("%s (%s)", cluster.Name(pod), p.reasons[pod])
+	}
+	return entries
+}
+
+// Delete carries the plan out, and describes the pods that it deleted. One failure does not stop the rest.
+func (p Plan) Delete(ctx context.Context, client *cluster.Client, req sdk.Request) (deleted []string, err error) {
+	errs, refused := cluster.EachPod(p.Pods, func(pod *corev1.Pod) error { return client.DeletePod(ctx, req, pod, graceSeconds(pod)) })
+	var failed []string
+	for i, entry := range p.Describe() {
+		if errs[i] == nil {
+			deleted = append(deleted, entry)
+		} else {
+			failed, err = append(failed, entry), errs[i]
+		}
+	}
+	if refused != nil || err == nil {
+		return deleted, refused
+	}
+	return deleted, fmt.Errorf("recycled %d of %s, but not %s: %w", len(deleted), phrase.Count(len(p.Pods), "pod"), phrase.Some(failed), err)
+}
+
+func graceSeconds(pod *corev1.Pod) int64 {
+	switch own := pod.Spec.TerminationGracePeriodSeconds; {
+	case pod.DeletionTimestamp != nil:
+		return 0
+	case own != nil:
+		// Zero would be a force delete, which does not wait for the kubelet to stop the pod.
+		return max(*own, 1)
+	}
+	return corev1.DefaultTerminationGracePeriodSeconds
+}

@@ -1,0 +1,93 @@
+package workloadready
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nodefence/nodefence/agents/internal/workloads"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+// Flux's kustomize-controller puts these on everything that it applies.
+const (
+	fluxName      = "kustomize.toolkit.fluxcd.io/name"
+	fluxNamespace = "kustomize.toolkit.fluxcd.io/namespace"
+)
+
+// scope is which workloads to wait for.
+type scope struct {
+	wanted workloads.Set
+	// moved are those whose pods the fence has just deleted.
+	moved      workloads.Set
+	namespaces []string
+	floors     []floor
+	ignore     workloads.Ignore
+	ignoreFlux []string
+}
+
+func readScope(req sdk.Request) (s scope, err error) {
+	s.moved, s.wanted = workloads.Parse(req.Outputs[workloads.Output]), workloads.Set{}
+	if s.namespaces = req.Params.List("namespaces"); len(s.namespaces) == 0 {
+		s.wanted = workloads.Parse(req.Outputs[workloads.Output])
+	}
+	for _, namespace := range s.namespaces {
+		if namespace != workloads.Everything && len(validation.IsDNS1123Label(namespace)) > 0 {
+			return s, badEntry("namespaces", namespace, "a namespace's name, or as * for all")
+		}
+		s.wanted.AddNamespace(namespace)
+	}
+	for _, entry := range req.Params.List("min_replicas") {
+		f, ok := parseFloor(entry)
+		if !ok {
+			return s, badEntry("min_replicas", entry, "namespace/kind/name=N, with no spaces and the kind Deployment or StatefulSet")
+		}
+		s.floors, s.wanted[f.String()] = append(s.floors, f), true
+	}
+	s.ignoreFlux = req.Params.List("ignore_flux_kustomizations")
+	for _, entry := range s.ignoreFlux {
+		if parts := strings.Split(entry, "/"); len(parts) > 2 || slices.Contains(parts, "") {
+			return s, badEntry("ignore_flux_kustomizations", entry, "name or namespace/name")
+		}
+	}
+	s.ignore, err = workloads.ReadIgnore(req.Params)
+	return s, err
+}
+
+func badEntry(param, entry, form string) error {
+	return sdk.Fatal(fmt.Errorf("parameter %q: write %q as %s", param, entry, form))
+}
+
+// skips reports whether the workload is not waited for. hosts holds the ignored nodes' hostname labels.
+func (s scope) skips(w workload, hosts []string) bool {
+	name, namespace := w.meta.Labels[fluxName], w.meta.Labels[fluxNamespace]
+	return !s.wanted.Has(w.Ref) || s.ignore.Workload(w.Ref) || w.meta.DeletionTimestamp != nil ||
+		slices.Contains(s.ignoreFlux, name) || slices.Contains(s.ignoreFlux, namespace+"/"+name) ||
+		pinned(w.pod, s.ignore.Nodes, hosts)
+}
+
+// pinned reports whether the pod can run nowhere but on these nodes.
+func pinned(pod *corev1.PodSpec, nodes, hosts []string) bool {
+	if slices.Contains(nodes, pod.NodeName) || slices.Contains(hosts, pod.NodeSelector[corev1.LabelHostname]) {
+		return true
+	}
+	if pod.Affinity == nil || pod.Affinity.NodeAffinity == nil || pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return false
+	}
+	// Terms are alternatives, so each must be confined.
+	terms := pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	return len(terms) > 0 && !slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
+		return !confines(term.MatchExpressions, corev1.LabelHostname, hosts) && !confines(term.MatchFields, metav1.ObjectNameField, nodes)
+	})
+}
+
+func confines(requirements []corev1.NodeSelectorRequirement, key string, to []string) bool {
+	return slices.ContainsFunc(requirements, func(r corev1.NodeSelectorRequirement) bool {
+		return r.Key == key && r.Operator == corev1.NodeSelectorOpIn &&
+			!slices.ContainsFunc(r.Values, func(value string) bool { return !slices.Contains(to, value) })
+	})
+}
