@@ -1,5 +1,35 @@
-# Packaging, for the Makefile to include.
+# Packaging and its slow tests, for the Makefile to include.
 
-.PHONY: manifests
+# A registry is pushed to only under a version that someone chose.
+DEVELOPMENT_VERSION := v0.0.0-dev
+RELEASE_VERSION = $(if $(filter command environment,$(firstword $(origin VERSION))),$(VERSION),$(DEVELOPMENT_VERSION))
+
+REGISTRY ?=
+IMAGES ?= controller executor clusterlabs
+IMAGE_PLATFORMS ?= linux/amd64 linux/arm64
+DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+# Where the archives will be published, for the krew manifest.
+DIST_URL ?=
+DIST_DIR ?= dist
+# Set it to nothing to reuse the build cache of `make build`.
+RELEASE_GO_FLAGS ?= -trimpath
+
+release = go run ./deploy/internal/cmd/release -version '$(RELEASE_VERSION)' -go-flags '$(RELEASE_GO_FLAGS)'
+
+.PHONY: manifests images dist test-dist test-vms
+
 manifests: ## Make deploy/manifests from the chart
 	go generate ./deploy
+
+images: ## Write OCI archives to dist/images, and push them if REGISTRY and VERSION are given
+	$(if $(and $(REGISTRY),$(filter $(DEVELOPMENT_VERSION),$(RELEASE_VERSION))),$(error pushing to $(REGISTRY) needs a VERSION, such as VERSION=v0.1.0))
+	$(release) -dir '$(DIST_DIR)/images' -platforms '$(IMAGE_PLATFORMS)' -images '$(IMAGES)' -registry '$(REGISTRY)' images
+
+dist: ## Write the archives, the chart, the krew manifest and checksums to dist
+	$(release) -dir '$(DIST_DIR)' -platforms '$(DIST_PLATFORMS)' -url '$(DIST_URL)' dist
+
+test-dist: ## Fence a lab node with what `make dist` and `go install` give, and try the ClusterLabs image
+	CGO_ENABLED=0 go test -tags dist -count=1 -timeout 60m -v ./test/dist
+
+test-vms: ## Fence QEMU guests that run real kubelets and our images
+	CGO_ENABLED=0 go test -tags vms -count=1 -timeout 90m -v ./test/vms

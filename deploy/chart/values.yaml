@@ -26,6 +26,9 @@ log:
   level: info
   format: json
 
+# More flags for the controller. They come last, so they win.
+extraArgs: []
+
 # For the controller and its Jobs, which must find room in a cluster that has just lost a node.
 priorityClass:
   # With false, the name is an existing class, or empty for none.

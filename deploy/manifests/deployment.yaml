@@ -91,13 +91,11 @@ spec:
         - --clusterlabs-image=$(CLUSTERLABS_IMAGE)
         - --image-pull-policy=IfNotPresent
         - --job-priority-class=nodefence-critical
-        - --http-address=$(HTTP_ADDRESS)
         - --log-level=info
         - --log-format=json
         env:
         - {name: NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
         - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
-        - {name: HTTP_ADDRESS, value: ":8080"}
         # Kustomize can replace an image in a variable, but not in part of an argument.
         - {name: EXECUTOR_IMAGE, value: "localhost/nodefence-executor:v0.0.0-dev"}
         - {name: CLUSTERLABS_IMAGE, value: "localhost/nodefence-clusterlabs:v0.0.0-dev"}

@@ -48,13 +48,14 @@ spec:
         {{- with .Values.priorityClass.name }}
         - --job-priority-class={{ . }}
         {{- end }}
-        - --http-address=$(HTTP_ADDRESS)
         - --log-level={{ .Values.log.level }}
         - --log-format={{ .Values.log.format }}
+        {{- range .Values.extraArgs }}
+        - {{ quote . }}
+        {{- end }}
         env:
         - {name: NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
         - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
-        - {name: HTTP_ADDRESS, value: ":8080"}
         # Kustomize can replace an image in a variable, but not in part of an argument.
         - {name: EXECUTOR_IMAGE, value: {{ include "nodefence.image" (list . "executor") | quote }}}
         - {name: CLUSTERLABS_IMAGE, value: {{ include "nodefence.image" (list . "clusterlabs") | quote }}}

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodefence/nodefence/deploy/internal/command"
+	"github.com/nodefence/nodefence/internal/packaging/command"
 )
 
 // Dir holds nothing but what Render returns.
