@@ -12,12 +12,16 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/cli/cluster"
 	"github.com/nodefence/nodefence/controller/internal/cli/console"
+	"github.com/nodefence/nodefence/controller/internal/cli/lintcmd"
+	"github.com/nodefence/nodefence/controller/internal/cli/plancmd"
 	"github.com/nodefence/nodefence/internal/version"
 )
 
 // commands is the one place that lists them.
 func commands(kube *cluster.Connection) []*cobra.Command {
 	return []*cobra.Command{
+		lintcmd.New(kube),
+		plancmd.New(kube),
 		newVersion(),
 		newOptions(kube),
 	}

@@ -151,6 +151,15 @@ func (c *Compiler) excluded(n *facts.Node) string {
 		ClusterConfigName, strings.Join(roles, ", "), rolePrefix, roles[0])
 }
 
+// NodeConfig compiles a node's own ConfigMap alone. The plan is nil if there is none, or if it lists no method.
+func (c *Compiler) NodeConfig(node string) (*plan.Plan, Problems) {
+	own := c.source.ConfigMap(NodeConfigPrefix + node)
+	if own == nil {
+		return nil, nil
+	}
+	return c.newBuild(node, &configMaps{source: c.source}).nodeConfig(own)
+}
+
 // Policy returns what is wrong with a policy whatever the node.
 func (c *Compiler) Policy(p *api.FencePolicy) Problems {
 	_, problems := c.PolicyOn(p, "")

@@ -135,8 +135,7 @@ func (b *build) methodStep(name located, stage api.Stage, problems *Problems) (*
 	if m == nil {
 		return nil, nil
 	}
-	d := draft{name: name.value, at: name.at, stage: stage, source: m.source,
-		agent: m.own[params.KeyAgent], action: m.own[params.KeyAction], when: m.own[params.KeyWhen]}
+	d := m.draft(name, stage, problems)
 	switch {
 	case d.agent.value != "":
 	case catalog.IsBuiltin(name.value):
@@ -148,6 +147,12 @@ func (b *build) methodStep(name located, stage api.Stage, problems *Problems) (*
 		b.missingAgent(m, problems)
 		return nil, nil
 	}
+	return b.resolve(d, problems), listOf(m.own[params.KeyFallback])
+}
+
+func (m *method) draft(name located, stage api.Stage, problems *Problems) draft {
+	d := draft{name: name.value, at: name.at, stage: stage, source: m.source,
+		agent: m.own[params.KeyAgent], action: m.own[params.KeyAction], when: m.own[params.KeyWhen]}
 	mustSucceed, retries, timeout := true, int32(-1), time.Duration(0)
 	m.set(params.KeyMustSucceed, boolean(&mustSucceed), problems)
 	m.set(params.KeyApproval, boolean(&d.approval), problems)
@@ -158,7 +163,18 @@ func (b *build) methodStep(name located, stage api.Stage, problems *Problems) (*
 	if retries >= 0 {
 		d.retries = &retries
 	}
-	return b.resolve(d, problems), listOf(m.own[params.KeyFallback])
+	return d
+}
+
+// LoneMethod returns what is wrong with a method's ConfigMap, as far as can be told with no config that uses it.
+func (c *Compiler) LoneMethod(configMap string) Problems {
+	b := c.newBuild("", &configMaps{source: c.source})
+	m := &method{name: configMap, own: map[string]located{}}
+	m.source.Secrets = []api.SecretSource{{Name: "secret-" + configMap, Optional: true}}
+	if b.addLayers(m, []string{configMap}, &b.problems) && m.own[params.KeyAgent].value != "" {
+		b.resolve(m.draft(located{configMap, inConfigMap(configMap, 0, "")}, api.StageFence, &b.problems), &b.problems)
+	}
+	return b.problems
 }
 
 func (b *build) missingAgent(m *method, problems *Problems) {

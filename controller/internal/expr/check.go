@@ -60,14 +60,17 @@ func (e *Evaluator) Names(src, variable string) bool {
 	return slices.Contains(e.program(src).variables, variable)
 }
 
+// Reads lists the variables that the expression names, each with the field that it takes, as in node.labels.
+func (e *Evaluator) Reads(src string) []string { return slices.Clone(e.program(src).fields) }
+
 // ReadsNodeWritable reports whether the expression reads labels or annotations that the node's kubelet can rewrite.
 func (e *Evaluator) ReadsNodeWritable(src string) bool { return e.program(src).nodeWritable }
 
 // references is what an expression names.
 type references struct {
-	variables, steps []string
-	uses             facts.Uses
-	nodeWritable     bool
+	variables, fields, steps []string
+	uses                     facts.Uses
+	nodeWritable             bool
 }
 
 func findReferences(checked *ast.AST) references {
@@ -76,6 +79,7 @@ func findReferences(checked *ast.AST) references {
 		name := variableName(ident)
 		r.variables = append(r.variables, name)
 		key, holder := keyOf(ident)
+		r.fields = append(r.fields, strings.TrimSuffix(name+"."+key, "."))
 		switch name {
 		case "events":
 			r.uses.Events = true

@@ -1,0 +1,81 @@
+package inventory
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/plan"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// FromCluster reads what the controller reads. If the user may, it also reads the namespace's Secrets and
+// PodTemplates, and the names of other namespaces' ConfigMaps.
+func FromCluster(ctx context.Context, c client.Reader, namespace string) (*Inventory, error) {
+	var (
+		policies     api.FencePolicyList
+		agents       api.FenceAgentList
+		nodes        corev1.NodeList
+		configMaps   corev1.ConfigMapList
+		secrets      corev1.SecretList
+		podTemplates corev1.PodTemplateList
+		everywhere   = metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
+	)
+	inv := newInventory(namespace)
+	inv.Live = true
+	// In turn, so that a user who lacks several rights always hears of the same one first.
+	for _, list := range []client.ObjectList{&policies, &agents, &configMaps, &nodes} {
+		if err := c.List(ctx, list, client.InNamespace(namespace)); err != nil {
+			return nil, err
+		}
+	}
+	var extras errgroup.Group
+	ifAllowed := func(list client.ObjectList, namespace string, use func()) {
+		extras.Go(func() error {
+			err := c.List(ctx, list, client.InNamespace(namespace))
+			if err == nil {
+				use()
+			} else if apierrors.IsForbidden(err) {
+				return nil
+			}
+			return err
+		})
+	}
+	ifAllowed(&secrets, namespace, func() {
+		inv.secrets = map[string]map[string][]byte{}
+		for _, s := range secrets.Items {
+			inv.secrets[s.Name] = s.Data
+		}
+	})
+	ifAllowed(&podTemplates, namespace, func() {
+		inv.podTemplates = map[string]bool{}
+		for _, t := range podTemplates.Items {
+			inv.podTemplates[t.Name] = true
+		}
+	})
+	for i, cm := range configMaps.Items {
+		inv.configMaps[cm.Name] = &configMaps.Items[i]
+	}
+	ifAllowed(&everywhere, metav1.NamespaceAll, func() {
+		for _, cm := range everywhere.Items {
+			if inv.configMaps[cm.Name] == nil && cm.Namespace != namespace {
+				inv.Misplaced = append(inv.Misplaced, Misplaced{plan.KindConfigMap, cm.Namespace, cm.Name})
+			}
+		}
+	})
+	for i := range policies.Items {
+		inv.policies = append(inv.policies, &policies.Items[i])
+	}
+	for i := range agents.Items {
+		inv.agents = append(inv.agents, &agents.Items[i])
+	}
+	for i, n := range nodes.Items {
+		inv.Nodes[n.Name] = facts.NewNode(&nodes.Items[i], nil)
+	}
+	return inv, extras.Wait()
+}

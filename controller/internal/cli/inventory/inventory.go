@@ -1,0 +1,119 @@
+// Package inventory gathers the objects that configure nodefence, from files or from a cluster.
+package inventory
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodefence/nodefence/controller/internal/cli/cluster"
+	"github.com/nodefence/nodefence/controller/internal/config"
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/manifest"
+	"github.com/nodefence/nodefence/controller/internal/params"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// Inventory is a config.Source, and a params.Objects. It is not safe for concurrent use.
+type Inventory struct {
+	Namespace string
+	// Live says that the objects are a cluster's, so that what is not here does not exist.
+	Live bool
+	// Nodes are the cluster's, or those among the files.
+	Nodes map[string]*facts.Node
+	// Findings are what was wrong with the files.
+	Findings Findings
+	// Misplaced are objects in other namespaces, ours or not. Those from files are used all the same.
+	Misplaced []Misplaced
+
+	configMaps map[string]*corev1.ConfigMap
+	names      []string
+	used       map[string]bool
+	policies   []*api.FencePolicy
+	agents     []*api.FenceAgent
+	// secrets and podTemplates are nil if the user may not list them.
+	secrets      map[string]map[string][]byte
+	podTemplates map[string]bool
+	written      map[objectKey]manifest.Object
+}
+
+const kindSecret = "Secret"
+
+type objectKey struct{ kind, name string }
+
+func newInventory(namespace string) *Inventory {
+	return &Inventory{Namespace: namespace, Nodes: map[string]*facts.Node{}, configMaps: map[string]*corev1.ConfigMap{}, used: map[string]bool{}}
+}
+
+// Flags choose between files and the cluster.
+type Flags struct {
+	files     []string
+	recursive bool
+}
+
+// AddTo gives a command -f and -R.
+func (f *Flags) AddTo(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "a file, a folder or - to read in place of the cluster")
+	cmd.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "also read the folders inside a folder")
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
+}
+
+// Load reads the files if there are any, and never connects then. Otherwise it reads the cluster.
+func (f *Flags) Load(cmd *cobra.Command, kube *cluster.Connection) (*Inventory, error) {
+	if len(f.files) > 0 {
+		return FromFiles(manifest.Read(f.files, f.recursive, cmd.InOrStdin()), kube.Namespace()), nil
+	}
+	c, err := kube.Client()
+	if err != nil {
+		return nil, err
+	}
+	return FromCluster(cmd.Context(), c, kube.Namespace())
+}
+
+// ConfigMap returns nil if there is none of that name.
+func (inv *Inventory) ConfigMap(name string) *corev1.ConfigMap {
+	inv.used[name] = true
+	return inv.configMaps[name]
+}
+
+// Used reports whether any compilation so far has looked for the ConfigMap.
+func (inv *Inventory) Used(name string) bool { return inv.used[name] }
+
+// ConfigMapNames are sorted.
+func (inv *Inventory) ConfigMapNames() []string {
+	if inv.names == nil {
+		inv.names = slices.Sorted(maps.Keys(inv.configMaps))
+	}
+	return inv.names
+}
+
+// Named returns the rest of each ConfigMap's name that has the prefix.
+func (inv *Inventory) Named(prefix string) []string {
+	var found []string
+	for _, name := range inv.ConfigMapNames() {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
+			found = append(found, rest)
+		}
+	}
+	return found
+}
+
+// Policies returns the FencePolicies.
+func (inv *Inventory) Policies() []*api.FencePolicy { return inv.policies }
+
+// FenceAgents returns the FenceAgents.
+func (inv *Inventory) FenceAgents() []*api.FenceAgent { return inv.agents }
+
+// Method returns nil for a missing ConfigMap.
+func (inv *Inventory) Method(name string) *params.Method {
+	return config.ReadMethod(inv.ConfigMap(name))
+}
+
+// Secret returns nothing for a Secret that is missing, or that the user may not read.
+func (inv *Inventory) Secret(name string) map[string][]byte {
+	inv.used[kindSecret+"/"+name] = true
+	return inv.secrets[name]
+}

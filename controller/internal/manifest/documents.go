@@ -1,0 +1,114 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"iter"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/nodefence/nodefence/internal/text"
+)
+
+var (
+	startsAsJSON = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+	syntaxError  = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+	anchorName   = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+)
+
+// documents yields each document's top node, and ends after a mistake.
+func documents(source string) iter.Seq2[*yaml.Node, *mistake] {
+	return func(yield func(*yaml.Node, *mistake) bool) {
+		var notJSON *mistake
+		if startsAsJSON.MatchString(source) {
+			var values []*yaml.Node
+			if values, notJSON = parseJSON(source); notJSON == nil {
+				for _, v := range values {
+					if !yield(v, nil) {
+						break
+					}
+				}
+				return
+			}
+		}
+		decoder := yaml.NewDecoder(strings.NewReader(source))
+		for {
+			var document yaml.Node
+			switch err := decoder.Decode(&document); {
+			case errors.Is(err, io.EOF):
+				return
+			case err != nil && notJSON != nil:
+				yield(nil, notJSON)
+				return
+			case err != nil:
+				yield(nil, explainSyntax(source, err))
+				return
+			case len(document.Content) > 0 && !yield(document.Content[0], nil):
+				return
+			}
+		}
+	}
+}
+
+func explainSyntax(source string, err error) *mistake {
+	line, reason := 1, err.Error()
+	if m := syntaxError.FindStringSubmatch(reason); m != nil {
+		line, _ = strconv.Atoi(m[1])
+		line, reason = max(line, 1), m[2]
+	}
+	if m := anchorName.FindStringSubmatch(reason); m != nil {
+		// The name may be a password that starts with a star.
+		before, _, _ := strings.Cut(source, "*"+m[1])
+		return mistakeAt(1+strings.Count(before, "\n"), "a value that starts with * is an alias, and no anchor has its name: put it in quotes")
+	}
+	if strings.Contains(reason, "max depth") {
+		return tooDeep(line)
+	}
+	// The parser names the line where the enclosing block starts, which may be well before the cause.
+	number := 0
+	for content := range strings.Lines(source) {
+		number++
+		indent := content[:len(content)-len(strings.TrimLeft(content, " \t\u00a0"))]
+		switch {
+		case number < line:
+		case strings.Contains(indent, "\u00a0"):
+			return mistakeAt(number, "the line is indented with no-break spaces, as copied from a web page: type plain spaces")
+		case strings.Contains(indent, "\t") && (number <= line+1 || strings.Contains(reason, "tab")):
+			return mistakeAt(number, "the line is indented with a tab, which YAML forbids: use spaces")
+		}
+	}
+	return mistakeAt(line, "this is not valid YAML (%s): check the indentation and quotes from here on, and quote any value that has \": \" or starts with ! or {",
+		text.Line(reason, 200))
+}
+
+func tooDeep(line int) *mistake {
+	return mistakeAt(line, "values are nested more than %d deep, or an alias refers to itself: flatten them", MaxDepth)
+}
+
+// expansion is what a file's aliases stand for.
+type expansion struct{ values, bytes int }
+
+// measure walks a node as all later code does, so that none of that needs a limit of its own.
+func (e *expansion) measure(n *yaml.Node, depth int, aliased bool) *mistake {
+	if depth > MaxDepth {
+		return tooDeep(n.Line)
+	}
+	if aliased {
+		e.values, e.bytes = e.values+1, e.bytes+len(n.Value)
+		if e.values > MaxAliased || e.bytes > MaxFileSize {
+			return mistakeAt(n.Line, "aliases repeat more than the limit of %d values or %d MiB: use fewer, or split the file", MaxAliased, MaxFileSize>>20)
+		}
+	}
+	if n.Kind == yaml.AliasNode {
+		return e.measure(n.Alias, depth+1, true)
+	}
+	for _, child := range n.Content {
+		if m := e.measure(child, depth+1, aliased); m != nil {
+			return m
+		}
+	}
+	return nil
+}
