@@ -147,7 +147,7 @@ func (vm *VM) SetHAState(state HAState) {
 
 // SetFailoverInProgress says whether HA is restarting the VM.
 func (vm *VM) SetFailoverInProgress(inProgress bool) {
-	vm.vcenter.update(vm.ref, types.PropertyChange{Name: "runtime.vmFailoverInProgress", Val: &inProgress})
+	vm.vcenter.update(vm.ref, types.PropertyChange{Name: "runtime.vmFailoverInProgress", Val: inProgress})
 }
 
 // DisconnectHost cuts the VM's host off from vCenter. Its machines go on running.
