@@ -56,6 +56,8 @@ type Options struct {
 	WriterCommand []string
 	// NoController leaves it to the caller to StartController.
 	NoController bool
+	// NoInstall leaves the cluster without any of nodefence, for tests of installing it. Set NoController too.
+	NoInstall bool
 	// ControllerFlags are added to every controller's.
 	ControllerFlags []string
 }
@@ -107,8 +109,10 @@ func (l *Lab) start(ctx context.Context) (err error) {
 		return err
 	}
 	l.onStop(l.ControlPlane.Stop)
-	if err := l.Apply(ctx, deploy.Manifests()...); err != nil {
-		return fmt.Errorf("installing nodefence: %w", err)
+	if !l.options.NoInstall {
+		if err := l.Apply(ctx, deploy.Manifests()...); err != nil {
+			return fmt.Errorf("installing nodefence: %w", err)
+		}
 	}
 	if l.Client, err = l.newClient(); err != nil {
 		return err
