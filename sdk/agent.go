@@ -103,7 +103,7 @@ type Result struct {
 	// Changed says that this call changed something.
 	Changed bool
 	Message string
-	// Outputs are kept in the NodeFence for later steps: up to 16, of up to 4096 bytes each.
+	// Outputs are kept in the NodeFence for later steps: up to 16, each one line of up to 4096 bytes.
 	Outputs map[string]string
 	// UndoAfter, when set, has the action undone that much later instead of at recovery.
 	UndoAfter time.Duration

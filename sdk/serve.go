@@ -2,8 +2,11 @@ package sdk
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
@@ -22,11 +25,19 @@ func Serve(agents ...Agent) {
 }
 
 func serve(agents []Agent) error {
-	s := &server{}
+	if len(agents) == 0 {
+		return errors.New("sdk.Serve was given no agent")
+	}
+	// go-plugin sends later output through gRPC, where the last lines before a crash are lost. This takes it back.
+	stdout, stderr := os.Stdout, os.Stderr
+	s := &server{connected: sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })}
 	for _, a := range agents {
 		spec := a.Describe()
 		if err := spec.Validate(); err != nil {
 			return fmt.Errorf("the description of agent %q is not valid: %w", spec.Name, err)
+		}
+		if slices.ContainsFunc(s.agents, func(other described) bool { return other.spec.Name == spec.Name }) {
+			return fmt.Errorf("two agents are named %q", spec.Name)
 		}
 		s.agents = append(s.agents, described{a, spec})
 	}

@@ -24,9 +24,12 @@ type server struct {
 	agents []described
 	// turn keeps a cancelled call that is still winding down from overlapping the next.
 	turn sync.Mutex
+	// connected is called when the host first speaks.
+	connected func()
 }
 
 func (s *server) Describe(context.Context, *wire.DescribeRequest) (*wire.DescribeResponse, error) {
+	s.connected()
 	out := &wire.DescribeResponse{}
 	for _, a := range s.agents {
 		data, err := json.Marshal(a.spec)
@@ -101,7 +104,7 @@ func done(r Result, err error) *wire.Done {
 	switch {
 	case err == nil:
 		out.Outcome, out.Message = wire.Done_OUTCOME_SUCCEEDED, validUTF8(r.Message)
-		out.Verified, out.Inferred, out.UndoAfterMs = r.Verified, r.Inferred, r.UndoAfter.Milliseconds()
+		out.Verified, out.Inferred, out.UndoAfterMs = r.Verified, r.Inferred, (r.UndoAfter + time.Millisecond - 1).Milliseconds()
 		out.Observed = map[State]wire.Done_State{Running: wire.Done_STATE_RUNNING, Stopped: wire.Done_STATE_STOPPED}[r.Observed]
 		return out
 	case IsFatal(err):
@@ -148,7 +151,7 @@ func (c *call) proceed(ctx context.Context) error {
 		}
 		// A process that was frozen while the answer was on its way must ask again.
 		if time.Since(asked).Milliseconds() < verdict.GetValidMs() {
-			return nil
+			return ctx.Err()
 		}
 	}
 }

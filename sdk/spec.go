@@ -86,7 +86,7 @@ func (s Spec) Validate() error {
 	if len(s.Actions) == 0 {
 		errs = append(errs, errors.New("no actions: list at least one"))
 	}
-	if _, ok := s.Action(s.DefaultAction); !ok && s.DefaultAction != "" && s.DefaultAction != "reboot" {
+	if s.DefaultAction != "" && !s.offers(s.DefaultAction) {
 		errs = append(errs, fmt.Errorf("the default action %q is not among the actions", s.DefaultAction))
 	}
 	for i, a := range s.Actions {
@@ -100,6 +100,11 @@ func (s Spec) Validate() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (s Spec) offers(action string) bool {
+	_, ok := s.Action(action)
+	return ok || action == "reboot" && s.offers("off") && s.offers("on")
 }
 
 func (s Spec) validateAction(a Action, earlier []Action) error {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -66,14 +66,14 @@ func (p *Plugin) call(ctx context.Context, c Call, run bool) (sdk.Result, error)
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(WindDown, abandon) })()
 	stream, err := p.agent.Call(streamCtx)
 	if err != nil {
-		return sdk.Result{}, p.explainBreak(ctx, err)
+		return sdk.Result{}, p.explainBreak(streamCtx, err)
 	}
 	x := &exchange{stream: stream, call: c, redactor: redactor}
 	x.send(&wire.HostMessage{Kind: &wire.HostMessage_Start{Start: start(ctx, c, run)}})
 	defer context.AfterFunc(ctx, x.cancel)()
 	done, err := x.untilDone(ctx)
 	if err != nil {
-		return sdk.Result{}, p.explainBreak(ctx, err)
+		return sdk.Result{}, p.explainBreak(streamCtx, err)
 	}
 	return result(done, redactor)
 }
@@ -89,26 +89,23 @@ func (p *Plugin) secrets(c Call) []string {
 	return secrets
 }
 
-func (p *Plugin) explainBreak(ctx context.Context, err error) error {
-	if ctx.Err() == nil {
-		// Let the last lines of a crash arrive.
-		for deadline := time.Now().Add(time.Second); !p.Exited() && time.Now().Before(deadline); {
-			time.Sleep(10 * time.Millisecond)
-		}
-	}
-	p.Close()
+// explainBreak ends a plugin whose stream broke, since nothing is known of what it is still doing.
+func (p *Plugin) explainBreak(stream context.Context, err error) error {
+	defer p.Close()
 	switch {
-	case ctx.Err() != nil:
+	case stream.Err() != nil:
 		return ErrIgnoredCancel
 	case status.Code(err) == codes.ResourceExhausted:
 		return errors.New("the agent sent a message of more than 1 MiB: shorten its messages and outputs")
+	case status.Code(err) != codes.Unavailable && status.Code(err) != codes.Canceled:
+		return fmt.Errorf("the agent broke off the call: %s", text.Line(p.output.hide().Apply(err.Error()), MaxText))
 	}
-	return fmt.Errorf("the agent crashed%s", p.output.lastWords())
+	return fmt.Errorf("the agent crashed%s", p.ending())
 }
 
 func start(ctx context.Context, c Call, run bool) *wire.Start {
 	s := &wire.Start{
-		Agent: c.Agent, Run: run, Action: c.Action, Fence: c.Fence, Reason: c.Reason,
+		Agent: c.Agent, Run: run, Action: c.Action, Fence: c.Fence, Reason: strings.ToValidUTF8(c.Reason, "?"),
 		Node:   &wire.Node{Name: c.Node.Name, Uid: c.Node.UID, ProviderId: c.Node.ProviderID, SystemUuid: c.Node.SystemUUID},
 		Params: map[string][]byte{}, Outputs: c.Outputs, WaitedMs: c.Waited.Milliseconds(),
 	}
@@ -127,16 +124,22 @@ func result(d *wire.Done, redactor text.Redactor) (sdk.Result, error) {
 		return r, sdk.Fatal(fmt.Errorf("the agent returned %d outputs; the limit is %d", len(d.GetOutputs()), MaxOutputs))
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.GetOutputs())) {
+		if size := len(d.GetOutputs()[name]); size > MaxOutputValue {
+			return r, sdk.Fatal(fmt.Errorf("the agent's output %q has %d bytes; the limit is %d", text.Line(redactor.Apply(name), 63), size, MaxOutputValue))
+		}
 		if r.Outputs == nil {
 			r.Outputs = map[string]string{}
 		}
 		r.Outputs[text.Line(redactor.Apply(name), 63)] = text.Line(redactor.Apply(d.GetOutputs()[name]), MaxOutputValue)
 	}
 	message := text.Line(redactor.Apply(d.GetMessage()), MaxText)
+	if message == "" && d.GetOutcome() != wire.Done_OUTCOME_SUCCEEDED {
+		message = "the agent gave no reason"
+	}
 	switch d.GetOutcome() {
 	case wire.Done_OUTCOME_SUCCEEDED:
 		r.Message, r.Verified, r.Inferred = message, d.GetVerified(), d.GetInferred()
-		r.UndoAfter = time.Duration(d.GetUndoAfterMs()) * time.Millisecond
+		r.UndoAfter = time.Duration(max(0, d.GetUndoAfterMs())) * time.Millisecond
 		r.Observed = map[wire.Done_State]sdk.State{wire.Done_STATE_RUNNING: sdk.Running, wire.Done_STATE_STOPPED: sdk.Stopped}[d.GetObserved()]
 		return r, nil
 	case wire.Done_OUTCOME_NOT_YET:
@@ -146,64 +149,4 @@ func result(d *wire.Done, redactor text.Redactor) (sdk.Result, error) {
 	default:
 		return r, errors.New(message)
 	}
-}
-
-// exchange is the host's side of one call's stream.
-type exchange struct {
-	stream   wire.Agent_CallClient
-	call     Call
-	redactor text.Redactor
-	sending  sync.Mutex
-	closed   bool
-}
-
-// send ignores errors: a broken stream shows in Recv.
-func (x *exchange) send(m *wire.HostMessage) {
-	x.sending.Lock()
-	defer x.sending.Unlock()
-	if !x.closed {
-		_ = x.stream.Send(m)
-	}
-}
-
-func (x *exchange) cancel() {
-	x.sending.Lock()
-	defer x.sending.Unlock()
-	x.closed = true
-	_ = x.stream.CloseSend()
-}
-
-func (x *exchange) untilDone(ctx context.Context) (*wire.Done, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	var answering sync.WaitGroup
-	defer answering.Wait()
-	defer cancel()
-	for {
-		m, err := x.stream.Recv()
-		if err != nil {
-			return nil, err
-		}
-		switch kind := m.GetKind().(type) {
-		case *wire.PluginMessage_Done:
-			return kind.Done, nil
-		case *wire.PluginMessage_Ask:
-			answering.Go(func() { x.answer(ctx, kind.Ask) })
-		case *wire.PluginMessage_Progress:
-			if x.call.Progress != nil {
-				x.call.Progress(text.Line(x.redactor.Apply(kind.Progress), MaxText))
-			}
-		}
-	}
-}
-
-func (x *exchange) answer(ctx context.Context, ask uint64) {
-	verdict := &wire.Verdict{Ask: ask, Refusal: "this call may not change anything"}
-	if x.call.Proceed != nil {
-		valid, err := x.call.Proceed(ctx)
-		verdict.Refusal, verdict.ValidMs = "", valid.Milliseconds()
-		if err != nil {
-			verdict.Refusal = "not permitted: " + err.Error()
-		}
-	}
-	x.send(&wire.HostMessage{Kind: &wire.HostMessage_Verdict{Verdict: verdict}})
 }

@@ -10,13 +10,14 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
 
 	"github.com/nodefence/nodefence/internal/text"
@@ -26,6 +27,8 @@ import (
 
 const (
 	defaultStartTimeout = 30 * time.Second
+	// reapTime bounds the wait for a killed process, which the kernel may be unable to end.
+	reapTime = drainTime + time.Second
 	// MaxMessage is the most that a plugin may send in one message.
 	MaxMessage = 1 << 20
 )
@@ -48,14 +51,14 @@ type Plugin struct {
 	// Specs describes the agents that it serves.
 	Specs []sdk.Spec
 
-	cmd       *exec.Cmd
+	process   *process
 	client    *plugin.Client
 	agent     wire.AgentClient
 	output    *output
 	socketDir string
 }
 
-// Launch starts a plugin and reads its descriptions.
+// Launch starts a plugin and reads its descriptions. The context bounds only the start.
 func Launch(ctx context.Context, o Options) (*Plugin, error) {
 	if len(o.Command) == 0 {
 		return nil, errors.New("no plugin command was given")
@@ -63,35 +66,47 @@ func Launch(ctx context.Context, o Options) (*Plugin, error) {
 	if o.StartTimeout == 0 {
 		o.StartTimeout = defaultStartTimeout
 	}
-	dir, err := socketDir()
-	if err != nil {
-		return nil, fmt.Errorf("no folder for the plugin's socket: %w", err)
-	}
-	p := &Plugin{cmd: exec.Command(o.Command[0], o.Command[1:]...), output: &output{log: o.Log, raw: o.RawOutput}, socketDir: dir}
-	p.cmd.Env = append(append(os.Environ(), o.Env...), plugin.EnvUnixSocketDir+"="+dir)
-	isolate(p.cmd)
+	p := &Plugin{output: &output{log: o.Log, raw: o.RawOutput}}
+	p.process = newProcess(exec.Command(o.Command[0], o.Command[1:]...), p.output)
 	p.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig: wire.Handshake, Plugins: wire.Plugins(nil), AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		Cmd: p.cmd, SkipHostEnv: true, StartTimeout: o.StartTimeout, Logger: hclog.NewNullLogger(),
-		Stderr: p.output.stream(), SyncStdout: p.output.stream(), SyncStderr: p.output.stream(),
+		RunnerFunc: func(_ hclog.Logger, handshake *exec.Cmd, socketDir string) (runner.Runner, error) {
+			p.socketDir = socketDir
+			p.process.cmd.Env = slices.Concat(os.Environ(), o.Env, handshake.Env)
+			return p.process, nil
+		},
+		// go-plugin makes a folder there that only this user can enter, which keeps others from calling the plugin.
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
+		SkipHostEnv:      true, StartTimeout: o.StartTimeout, Logger: hclog.NewNullLogger(),
+		SyncStdout: p.output.stream(), SyncStderr: p.output.stream(),
 		GRPCDialOptions: []grpc.DialOption{grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(MaxMessage))},
 	})
-	ctx, cancel := context.WithTimeout(ctx, o.StartTimeout)
+	starting, cancel := context.WithTimeout(ctx, o.StartTimeout)
 	defer cancel()
-	if err := p.connect(ctx); err != nil {
-		p.Close()
-		return nil, p.explainStart(err, o)
+	spare := context.AfterFunc(starting, p.process.kill)
+	err := p.connect(starting)
+	inTime := spare()
+	if err == nil && inTime {
+		return p, nil
 	}
-	return p, nil
+	defer p.Close()
+	switch name := "the plugin " + o.Command[0]; {
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("%s had not started yet: %w", name, ctx.Err())
+	case !inTime:
+		p.process.endsWithin(reapTime)
+		return nil, fmt.Errorf("%s did not start within %s: does its main call sdk.Serve?%s", name, o.StartTimeout, p.output.lastWords())
+	default:
+		return nil, p.explainStart(name, err)
+	}
 }
 
-// socketDir makes a folder that only this user can enter, which is what keeps others from calling the plugin.
-func socketDir() (string, error) {
-	const longest = 70 // a socket's whole path must fit in 108 bytes
+func socketParent() string {
+	const longest = 60 // a socket's whole path must fit in 104 bytes
 	if len(os.TempDir()) > longest {
-		return os.MkdirTemp("/tmp", "nf")
+		return "/tmp"
 	}
-	return os.MkdirTemp("", "nf")
+	return os.TempDir()
 }
 
 func (p *Plugin) connect(ctx context.Context) error {
@@ -108,6 +123,9 @@ func (p *Plugin) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(reply.GetDescriptions()) == 0 {
+		return errors.New("it serves no agent")
+	}
 	for _, data := range reply.GetDescriptions() {
 		var spec sdk.Spec
 		if err := errors.Join(json.Unmarshal(data, &spec), spec.Validate()); err != nil {
@@ -118,32 +136,40 @@ func (p *Plugin) connect(ctx context.Context) error {
 	return nil
 }
 
-var (
-	versionMismatch = regexp.MustCompile(`(?i)incompatible API version with plugin. Plugin version: (\d+)`)
-	strayOutput     = regexp.MustCompile(`(?i)Unrecognized remote plugin message: (.*)`)
-)
-
-func (p *Plugin) explainStart(err error, o Options) error {
-	name := "the plugin " + o.Command[0]
-	if m := versionMismatch.FindStringSubmatch(err.Error()); m != nil {
-		fix := "upgrade nodefence"
-		if theirs, _ := strconv.Atoi(m[1]); theirs < wire.Version {
-			fix = "rebuild the agent with a newer sdk"
+func (p *Plugin) explainStart(name string, err error) error {
+	if cause := p.process.startErr; cause != nil {
+		var pathErr *os.PathError
+		if errors.As(cause, &pathErr) {
+			cause = pathErr.Err
 		}
-		return sdk.Fatal(fmt.Errorf("%s speaks protocol %s and nodefence speaks %d: %s", name, m[1], wire.Version, fix))
+		return sdk.Fatal(fmt.Errorf("%s cannot be run: %w", name, cause))
 	}
-	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist) || errors.Is(err, os.ErrPermission) {
-		return sdk.Fatal(fmt.Errorf("%s cannot be run: %w", name, err))
+	if p.process.cmd.Process == nil {
+		return fmt.Errorf("%s has no folder for its socket: %w", name, err)
 	}
-	switch m := strayOutput.FindStringSubmatch(err.Error()); {
-	case m != nil && strings.TrimSpace(m[1]) != "":
-		return fmt.Errorf("%s printed %q instead of its handshake: call sdk.Serve before printing anything", name, text.Line(m[1], 120))
-	case m != nil || strings.Contains(err.Error(), "exited before"):
-		return fmt.Errorf("%s exited as it started%s", name, p.output.lastWords())
-	case strings.Contains(err.Error(), "timeout while waiting"):
-		return fmt.Errorf("%s did not start within %s: does its main call sdk.Serve?%s", name, o.StartTimeout, p.output.lastWords())
+	greeting := p.process.greeting
+	// The handshake is CORE-VERSION|OUR-VERSION|NETWORK|ADDRESS|grpc.
+	_, rest, _ := strings.Cut(greeting, "|")
+	version, _, _ := strings.Cut(rest, "|")
+	switch theirs, notANumber := strconv.Atoi(version); {
+	case greeting == "":
+		return fmt.Errorf("%s exited as it started%s", name, p.ending())
+	case notANumber != nil || strings.Count(greeting, "|") < 3:
+		return fmt.Errorf("%s printed %q instead of its handshake: call sdk.Serve before printing anything", name, text.Cut(strings.TrimSpace(greeting), 120))
+	case theirs < wire.Version:
+		return sdk.Fatal(fmt.Errorf("%s speaks protocol %d and nodefence speaks %d: rebuild the agent with a newer sdk", name, theirs, wire.Version))
+	case theirs > wire.Version:
+		return sdk.Fatal(fmt.Errorf("%s speaks protocol %d and nodefence speaks %d: upgrade nodefence", name, theirs, wire.Version))
 	}
 	return fmt.Errorf("%s did not start: %s%s", name, text.Line(err.Error(), 300), p.output.lastWords())
+}
+
+// ending waits for a plugin that is on its way out, and says how it ended.
+func (p *Plugin) ending() string {
+	if !p.process.endsWithin(reapTime) {
+		return p.output.lastWords()
+	}
+	return fmt.Sprintf(" (%s)%s", p.process.cmd.ProcessState, p.output.lastWords())
 }
 
 // Spec finds an agent's description.
@@ -175,13 +201,12 @@ func (p *Plugin) Choose(agent string) (sdk.Spec, error) {
 }
 
 // Exited reports whether the process has ended.
-func (p *Plugin) Exited() bool { return p.client.Exited() }
+func (p *Plugin) Exited() bool { return isClosed(p.process.ended) }
 
-// Close kills the plugin and its children. go-plugin's own Kill can wait for ever on a frozen process.
+// Close kills the plugin and its children, and returns once all that they printed has been passed on.
 func (p *Plugin) Close() {
-	if p.cmd.Process != nil && !p.client.Exited() {
-		killGroup(p.cmd.Process)
-	}
+	// First, because go-plugin's own Kill waits for ever on a frozen process.
+	p.process.kill()
 	reaped := make(chan struct{})
 	go func() {
 		p.client.Kill()
@@ -189,7 +214,7 @@ func (p *Plugin) Close() {
 	}()
 	select {
 	case <-reaped:
-	case <-time.After(3 * time.Second):
+	case <-time.After(reapTime):
 	}
 	_ = os.RemoveAll(p.socketDir)
 }

@@ -67,6 +67,14 @@ func (o *output) lastWords() string {
 
 func (o *output) stream() io.Writer { return &lineWriter{to: o} }
 
+func (o *output) readAll(r io.Reader) {
+	lines := &lineWriter{to: o}
+	_, _ = io.Copy(lines, r)
+	if len(lines.pending) > 0 || lines.tooLong {
+		_, _ = lines.Write([]byte("\n"))
+	}
+}
+
 type lineWriter struct {
 	to      *output
 	pending []byte

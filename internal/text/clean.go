@@ -35,7 +35,10 @@ func Cut(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
-	end := max(0, limit-len(mark))
+	if limit < len(mark) {
+		return mark[:max(0, limit)]
+	}
+	end := limit - len(mark)
 	for end > 0 && !utf8.RuneStart(s[end]) {
 		end--
 	}
