@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"github.com/nodefence/nodefence/controller/internal/cli/agentcmd"
 	"github.com/nodefence/nodefence/controller/internal/cli/cluster"
 	"github.com/nodefence/nodefence/controller/internal/cli/console"
 	"github.com/nodefence/nodefence/controller/internal/cli/lintcmd"
@@ -22,6 +23,7 @@ func commands(kube *cluster.Connection) []*cobra.Command {
 	return []*cobra.Command{
 		lintcmd.New(kube),
 		plancmd.New(kube),
+		agentcmd.New(),
 		newVersion(),
 		newOptions(kube),
 	}
