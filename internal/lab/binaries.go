@@ -25,17 +25,26 @@ func (l *Lab) Binaries() (string, error) {
 	return buildProduct()
 }
 
-// Build compiles main packages, named from the root of the checkout, into its bin folder, and returns that folder.
-// Test processes that build at the same time take turns.
-func Build(packages ...string) (string, error) {
-	ctx := context.Background()
-	goMod, err := exec.CommandContext(ctx, "go", "env", "GOMOD").Output()
+// Checkout returns the root of the checkout that the working directory is in.
+func Checkout() (string, error) {
+	goMod, err := exec.CommandContext(context.Background(), "go", "env", "GOMOD").Output()
 	if err != nil {
 		return "", fmt.Errorf("finding the checkout with `go env GOMOD`: %w", err)
 	}
 	root := filepath.Dir(strings.TrimSpace(string(goMod)))
 	if _, err := os.Stat(filepath.Join(root, "go.mod")); err != nil {
 		return "", fmt.Errorf("the lab builds its programs, so it must run inside the checkout: %w", err)
+	}
+	return root, nil
+}
+
+// Build compiles main packages, named from the root of the checkout, into its bin folder, and returns that folder.
+// Test processes that build at the same time take turns.
+func Build(packages ...string) (string, error) {
+	ctx := context.Background()
+	root, err := Checkout()
+	if err != nil {
+		return "", err
 	}
 	bin := filepath.Join(root, "bin")
 	if err := os.MkdirAll(bin, 0o750); err != nil {
