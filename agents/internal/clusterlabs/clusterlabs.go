@@ -14,7 +14,6 @@ import (
 
 	"github.com/nodefence/nodefence/agents/internal/deadline"
 	"github.com/nodefence/nodefence/agents/internal/power"
-	"github.com/nodefence/nodefence/agents/internal/secret"
 	"github.com/nodefence/nodefence/sdk"
 )
 
@@ -176,7 +175,7 @@ func (p program) run(ctx context.Context, action string) (output, error) {
 	// The last of two equal keys wins, so the action goes last.
 	out, err := execute(ctx, p.path, p.input+"action="+action+"\n")
 	if out.stderr != "" {
-		fmt.Fprintln(os.Stderr, secret.Hide(out.stderr, p.secrets...))
+		fmt.Fprintln(os.Stderr, hide(out.stderr, p.secrets))
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("%s %s did not finish in time and was killed: check ip and the network path to the device, or raise the step's timeout", p.name, action)

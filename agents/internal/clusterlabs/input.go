@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/nodefence/nodefence/sdk"
 )
@@ -27,10 +28,22 @@ func (d description) input(req sdk.Request) (string, error) {
 		if strings.ContainsAny(value, "\r\n\x00") {
 			return "", sdk.Fatal(fmt.Errorf("parameter %q holds a line break or a NUL, which %s cannot be given: remove it", param.Name, d.spec.Name))
 		}
+		if isWord(param.Name, req.Params) && strings.ContainsFunc(value, splitsWords) {
+			return "", sdk.Fatal(fmt.Errorf("parameter %q holds white space or a quote, which %s would take for more arguments: remove it", param.Name, d.spec.Name))
+		}
 		lines.WriteString(own.Name + "=" + quote(value) + "\n")
 	}
 	return lines.String(), nil
 }
+
+// isWord reports whether programs paste the parameter, unquoted, into the command line of ipmitool, ssh or the like.
+// There, "ip=bmc chassis power off" would turn a status into an off.
+func isWord(name string, params sdk.Params) bool {
+	return slices.Contains([]string{"ip", "cipher", "target", "hexadecimal_kg", "ipmitool_timeout"}, name) ||
+		name == "plug" && params.Bool("port_as_ip")
+}
+
+func splitsWords(r rune) bool { return unicode.IsSpace(r) || r == '"' || r == '\'' }
 
 // value returns nothing for a parameter that is to be left out.
 func (p parameter) value(param sdk.Param, req sdk.Request) string {

@@ -53,7 +53,7 @@ type description struct {
 	spec sdk.Spec
 	// inputs holds the program's own parameters, by their names in spec.
 	inputs map[string]parameter
-	// fabric programs cut a machine off from its storage or network, and leave it running.
+	// fabric programs leave the machine running. Most cut it off from its storage or network.
 	fabric    bool
 	hasStatus bool
 }
@@ -68,6 +68,8 @@ var (
 	withheld = []string{"action", "help", "version"}
 	// These programs mark plug as required, and run without it.
 	plugOptional = []string{"fence_drac5", "fence_scsi"}
+	// These programs offer off, and never touch power.
+	powerless = []string{"fence_evacuate", "fence_heuristics_ping"}
 )
 
 func describe(name string, document []byte) (description, error) {
@@ -95,7 +97,7 @@ func (d *description) addParams(m metadata) error {
 		if !validKey.MatchString(p.Name) {
 			return fmt.Errorf("%q is not a valid name for a parameter", p.Name)
 		}
-		if _, twice := d.spec.Param(p.Name); twice || replaced[p.Name] || slices.Contains(withheld, p.Name) {
+		if _, twice := d.spec.Param(p.Name); twice || replaced[p.Name] || slices.Contains(withheld, strings.ToLower(p.Name)) {
 			continue
 		}
 		param := p.describe()
@@ -148,12 +150,12 @@ func (m metadata) action(name string) (action, bool) {
 }
 
 func (d *description) addActions(m metadata) error {
-	if _, ok := m.action(power.ActionOff); !ok {
-		return errors.New("it has no action off, and only an off can be proved")
+	if off, ok := m.action(power.ActionOff); !ok || off.OnTarget == "1" {
+		return errors.New("it has no action off that a Job can run, and only an off can be proved")
 	}
 	on, _ := m.action(power.ActionOn)
 	_, d.hasStatus = m.action(power.ActionStatus)
-	d.fabric = on.Automatic == "1"
+	d.fabric = on.Automatic == "1" || slices.Contains(powerless, d.spec.Name)
 	for _, a := range power.Actions() {
 		// An action that must run on the fenced node itself is out of a Job's reach.
 		if offered, ok := m.action(a.Name); !ok || offered.OnTarget == "1" {

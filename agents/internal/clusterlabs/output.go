@@ -57,6 +57,9 @@ var causes = []struct {
 
 func (o output) failure(program, action string, secrets []string) error {
 	words := o.lastWords(secrets)
+	if strings.Contains(words, "UnicodeEncodeError") {
+		return sdk.Fatal(fmt.Errorf("%s takes only ASCII in some parameters, such as username and password: change the value", program))
+	}
 	message := fmt.Sprintf("%s %s exited with %d (%s)", program, action, o.code, words)
 	for _, cause := range causes {
 		if !cause.words.MatchString(words) {
@@ -71,11 +74,18 @@ func (o output) failure(program, action string, secrets []string) error {
 	return errors.New(message + ": check the method's parameters, or set verbose=true and read the Job's log")
 }
 
+// Python names the character that it could not encode, and its place in what may be a password.
+var encodingError = regexp.MustCompile(`(UnicodeEncodeError):.*`)
+
+func hide(words string, secrets []string) string {
+	return encodingError.ReplaceAllString(secret.Hide(words, secrets...), "$1")
+}
+
 var logPrefix = regexp.MustCompile(`^\d{4}-\d\d-\d\d [\d:,]+ [A-Z]+: `)
 
 func (o output) lastWords(secrets []string) string {
 	var lines []string
-	for line := range strings.Lines(secret.Hide(o.stdout+"\n"+o.stderr, secrets...)) {
+	for line := range strings.Lines(hide(o.stdout+"\n"+o.stderr, secrets)) {
 		line = strings.TrimSpace(logPrefix.ReplaceAllString(line, ""))
 		if line != "" && len(line) <= maxLine && !strings.HasPrefix(line, "Please use '-h'") {
 			lines = append(lines, line)

@@ -81,8 +81,8 @@ func (t *tail) Write(p []byte) (int, error) {
 }
 
 func (t *tail) String() string {
-	if t.cut {
-		_, whole, _ := bytes.Cut(t.data, []byte("\n"))
+	if t.cut || len(t.data) > maxOutput {
+		_, whole, _ := bytes.Cut(t.data[max(0, len(t.data)-maxOutput):], []byte("\n"))
 		return string(whole)
 	}
 	return string(t.data)

@@ -21,6 +21,7 @@ import (
 const (
 	connectTimeout = 10 * time.Second
 	requestTimeout = 20 * time.Second
+	idleTimeout    = 90 * time.Second
 	maxRedirects   = 3
 )
 
@@ -51,6 +52,7 @@ func New(params sdk.Params, param string, maxReply int64) (*Endpoint, error) {
 	}
 	e := &Endpoint{URL: address, param: param, maxReply: maxReply, transport: &http.Transport{
 		DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext, TLSClientConfig: config, MaxResponseHeaderBytes: 64 << 10,
+		IdleConnTimeout: idleTimeout,
 	}}
 	e.Client = &http.Client{Transport: e, Timeout: requestTimeout, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 		if via[0].Method != http.MethodGet || len(via) > maxRedirects {

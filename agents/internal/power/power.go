@@ -61,7 +61,7 @@ type Device interface {
 	Switch(ctx context.Context, on bool, proceed func(context.Context) error) error
 }
 
-const firstPause, longestPause = 100 * time.Millisecond, time.Second
+const firstPause, longestPause = 25 * time.Millisecond, 500 * time.Millisecond
 
 // Check reads the device.
 func Check(ctx context.Context, device Device) (sdk.Result, error) {
@@ -125,12 +125,12 @@ func (c change) make(ctx context.Context) (sdk.Result, error) {
 // await lets the state decide, whatever the command answered: devices fail commands that worked, and the reverse.
 func (c change) await(ctx context.Context, last Reading, commandErr error) (Reading, error) {
 	var readErr error
-	for pause := firstPause; ctx.Err() == nil; pause = min(2*pause, longestPause) {
+	for pause := firstPause; !deadline.Passed(ctx); pause = min(2*pause, longestPause) {
 		reading, err := c.device.Read(ctx)
 		switch {
 		case err == nil && reading.State == c.want:
 			return reading, nil
-		case ctx.Err() != nil:
+		case deadline.Passed(ctx):
 			continue
 		case commandErr != nil && (err != nil || reading.State != Stopping):
 			return Reading{}, fmt.Errorf("switching %s failed: %w", c.req.Action, commandErr)

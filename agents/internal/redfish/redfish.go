@@ -12,11 +12,17 @@ import (
 )
 
 // New returns the redfish agent.
-func New() sdk.Agent { return agent{} }
+func New() sdk.Agent { return &agent{} }
 
-type agent struct{}
+// agent keeps the connection and the system's path from one call to the next: a BMC can take seconds over each
+// handshake and each request, and the look before a fence pays for them.
+type agent struct {
+	known *system
+	// knownAs holds the parameters that led to it.
+	knownAs []string
+}
 
-func (agent) Describe() sdk.Spec {
+func (*agent) Describe() sdk.Spec {
 	return sdk.Spec{
 		Name:    "redfish",
 		Summary: "Switches a server off and on through its BMC.",
@@ -31,17 +37,44 @@ func (agent) Describe() sdk.Spec {
 	}
 }
 
-func (a agent) Check(ctx context.Context, req sdk.Request) (sdk.Result, error) {
+func (a *agent) Check(ctx context.Context, req sdk.Request) (sdk.Result, error) {
 	req.Action = power.ActionStatus
 	return a.Run(ctx, req)
 }
 
-func (agent) Run(ctx context.Context, req sdk.Request) (sdk.Result, error) {
-	bmc, err := endpoint.New(req.Params, "address", maxReply)
-	if err != nil {
+func (a *agent) Run(ctx context.Context, req sdk.Request) (sdk.Result, error) {
+	if err := a.connect(req.Params); err != nil {
 		return sdk.Result{}, err
 	}
-	defer bmc.Close()
-	client := client{bmc: bmc, username: req.Params.String("username"), password: req.Params.String("password")}
-	return power.Run(ctx, req, &system{client: client, req: req})
+	a.known.req = req
+	result, err := power.Run(ctx, req, a.known)
+	if err != nil {
+		a.forget()
+	}
+	return result, err
+}
+
+func (a *agent) connect(params sdk.Params) error {
+	var values []string
+	for _, p := range a.Describe().Params {
+		values = append(values, params.String(p.Name))
+	}
+	if slices.Equal(values, a.knownAs) {
+		return nil
+	}
+	a.forget()
+	bmc, err := endpoint.New(params, "address", maxReply)
+	if err != nil {
+		return err
+	}
+	a.known = &system{client: client{bmc: bmc, username: params.String("username"), password: params.String("password")}}
+	a.knownAs = values
+	return nil
+}
+
+func (a *agent) forget() {
+	if a.known != nil {
+		a.known.client.bmc.Close()
+	}
+	*a = agent{}
 }

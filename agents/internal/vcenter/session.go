@@ -2,6 +2,7 @@
 package vcenter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +66,7 @@ func Open(ctx context.Context, req sdk.Request) (*VM, error) {
 	vm := &VM{server: server, password: req.Params.String("password")}
 	if err := vm.login(ctx, req.Params.String("username")); err != nil {
 		server.Close()
-		return nil, vm.explain("logging in", err)
+		return nil, err
 	}
 	if err := vm.find(ctx, req); err != nil {
 		vm.Close(ctx)
@@ -84,14 +85,20 @@ func (vm *VM) login(ctx context.Context, username string) (err error) {
 	transport.Transport, transport.Timeout, transport.CheckRedirect = vm.server, vm.server.Client.Timeout, vm.server.Client.CheckRedirect
 	transport.UserAgent = "nodefence"
 	if vm.client, err = vim25.NewClient(ctx, transport); err != nil {
-		return err
+		return cmp.Or(vm.server.Explain(err), vm.notVCenter(err.Error()))
 	}
 	manager := vm.client.ServiceContent.SessionManager
 	if manager == nil || vm.client.ServiceContent.SearchIndex == nil || vm.client.ServiceContent.ViewManager == nil {
-		return errors.New("it is not a vSphere server")
+		return vm.notVCenter("it lacks a service")
 	}
-	_, err = methods.Login(ctx, vm.client, &types.Login{This: *manager, UserName: username, Password: vm.password, Locale: session.Locale})
-	return err
+	if _, err = methods.Login(ctx, vm.client, &types.Login{This: *manager, UserName: username, Password: vm.password, Locale: session.Locale}); err != nil {
+		return vm.explain("logging in", err)
+	}
+	return nil
+}
+
+func (vm *VM) notVCenter(why string) error {
+	return fmt.Errorf("%s does not answer as vCenter does (%s): check server, and that vCenter has started", vm.server.URL.Host, secret.Hide(why, vm.password))
 }
 
 // Close logs out, even if the context has ended: every tool shares vCenter's limit on sessions.

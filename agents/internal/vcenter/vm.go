@@ -8,18 +8,13 @@ import (
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/property"
 	"github.com/vmware/govmomi/task"
-	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/nodefence/nodefence/agents/internal/deadline"
 )
 
-const (
-	taskPoll = 200 * time.Millisecond
-	// updateWaitSeconds stays well inside the timeout of one request.
-	updateWaitSeconds = int32(10)
-)
+const firstTaskPoll, longestTaskPoll = 20 * time.Millisecond, 250 * time.Millisecond
 
 // State is what vCenter says of a VM.
 type State struct {
@@ -114,7 +109,7 @@ func (vm *VM) Switch(ctx context.Context, on bool) error {
 
 // await polls, since govmomi's own wait cleans up with calls that ignore the context.
 func (vm *VM) await(ctx context.Context, ref reference) error {
-	for {
+	for pause := firstTaskPoll; ; pause = min(2*pause, longestTaskPoll) {
 		var t mo.Task
 		switch err := property.DefaultCollector(vm.client).RetrieveOne(ctx, ref, []string{"info"}, &t); {
 		case err != nil:
@@ -123,52 +118,8 @@ func (vm *VM) await(ctx context.Context, ref reference) error {
 			return task.Error{LocalizedMethodFault: t.Info.Error}
 		case t.Info.State == types.TaskInfoStateSuccess:
 			return nil
-		case !deadline.Sleep(ctx, taskPoll):
+		case !deadline.Sleep(ctx, pause):
 			return ctx.Err()
 		}
 	}
-}
-
-// Watch calls changed whenever the VM's connection or failover state changes, until the context ends or a call fails.
-// Its argument says whether the VM was reachable or failing over at that moment, which a later Read could miss.
-func (vm *VM) Watch(ctx context.Context, changed func(alive bool)) error {
-	collector, err := property.DefaultCollector(vm.client).Create(ctx)
-	if err != nil {
-		return err
-	}
-	paths := []string{"runtime.connectionState"}
-	if supportsFailover(vm.client.ServiceContent.About.ApiVersion) {
-		paths = append(paths, "runtime.vmFailoverInProgress")
-	}
-	_, err = collector.CreateFilter(ctx, types.CreateFilter{Spec: types.PropertyFilterSpec{
-		ObjectSet: []types.ObjectSpec{{Obj: vm.ref}}, PropSet: []types.PropertySpec{{Type: vm.ref.Type, PathSet: paths}},
-	}})
-	wait := types.WaitForUpdatesEx{This: collector.Reference(), Options: &types.WaitOptions{MaxWaitSeconds: new(updateWaitSeconds)}}
-	for err == nil {
-		var reply *types.WaitForUpdatesExResponse
-		if reply, err = methods.WaitForUpdatesEx(ctx, vm.client, &wait); err == nil && reply.Returnval != nil {
-			wait.Version = reply.Returnval.Version
-			changed(showsLife(reply.Returnval))
-		}
-	}
-	return err
-}
-
-// supportsFailover reports whether the API, from 7.0.2 on, has the property. Older ones refuse a filter that names it.
-func supportsFailover(apiVersion string) bool {
-	return len(apiVersion) > 1 && (apiVersion[1] != '.' || apiVersion >= "7.0.2")
-}
-
-func showsLife(updates *types.UpdateSet) bool {
-	for _, filter := range updates.FilterSet {
-		for _, update := range filter.ObjectSet {
-			for _, change := range update.ChangeSet {
-				connection, isConnection := change.Val.(types.VirtualMachineConnectionState)
-				if failingOver, _ := change.Val.(bool); failingOver || (isConnection && !(State{Connection: connection}).Lost()) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

@@ -8,17 +8,13 @@ import (
 	"time"
 
 	"github.com/nodefence/nodefence/agents/internal/cluster"
-	"github.com/nodefence/nodefence/agents/internal/deadline"
 	"github.com/nodefence/nodefence/agents/internal/release"
 	"github.com/nodefence/nodefence/agents/internal/vcenter"
 	"github.com/nodefence/nodefence/sdk"
 )
 
-const (
-	// lookLasts is how old the last look may be at a write. It lets one look serve a wave of deletions.
-	lookLasts  = time.Second
-	detachPoll = 500 * time.Millisecond
-)
+// lookLasts is how old the last look may be at a write. It lets one look serve a wave of deletions.
+const lookLasts = time.Second
 
 // stillDown returns [sdk.NotYet], which voids the proof, unless the VM is as lost as it was when it was proved.
 func (a *agent) stillDown(ctx context.Context, req sdk.Request, vm *vcenter.VM) error {
@@ -54,29 +50,10 @@ func (a *agent) release(ctx context.Context, req sdk.Request) (result sdk.Result
 			}
 			return req.Proceed(ctx)
 		}
-		result, err = a.apply(ctx, guarded)
+		result, err = release.Apply(ctx, a.client, guarded)
 		return err
 	})
 	return result, err
-}
-
-// apply waits for the volumes within one call, since NotYet from a release would void the proof.
-func (a *agent) apply(ctx context.Context, req sdk.Request) (sdk.Result, error) {
-	began, changed := time.Now().Add(-req.Waited), false
-	for {
-		req.Waited = time.Since(began)
-		result, err := release.Apply(ctx, a.client, req)
-		changed = changed || result.Changed
-		result.Changed = changed
-		if !sdk.IsNotYet(err) || cluster.IsRefusal(err) {
-			return result, err
-		}
-		req.Progress("%v", err)
-		if !deadline.Sleep(ctx, detachPoll) {
-			result.Message = err.Error()
-			return result, nil
-		}
-	}
 }
 
 // A guard shares a recent look among concurrent writes. Its first failure is final.

@@ -49,6 +49,7 @@ type VCenter struct {
 func Start(ctx context.Context, ip string, machines ...devices.Machine) (*VCenter, error) {
 	v := &VCenter{model: simulator.VPX(), hosts: map[string]types.ManagedObjectReference{}}
 	v.model.Datacenter, v.model.ClusterHost, v.model.Host, v.model.Machine, v.model.Portgroup = 2, 1, 0, 0, 0
+	v.model.ServiceContent.About.ApiVersion = "8.0.2.0" // the default, 6.5, has no vmFailoverInProgress
 	if err := v.start(ctx, ip, machines); err != nil {
 		v.model.Remove()
 		return nil, fmt.Errorf("starting the vCenter simulator: %w", err)

@@ -1,0 +1,59 @@
+package clusterlabs
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/nodefence/nodefence/internal/lab/programs"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+func TestEveryInstalledProgramIsDescribed(t *testing.T) {
+	if _, err := programs.Path(t.Context(), "fence-agents"); err != nil {
+		t.Fatal(err)
+	}
+	installed, err := Installed(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	specs := map[string]sdk.Spec{}
+	for _, p := range installed {
+		specs[p.Name] = p.Spec
+		// The first is a tool for people and no agent. The second can only reboot.
+		if unusable := p.Name == "fence_ack_manual" || p.Name == "fence_rcd_serial"; unusable != (p.Unusable != nil) {
+			t.Errorf("%s: got the error %v; expected to be unusable: %t", p.Name, p.Unusable, unusable)
+		}
+		if password, ok := p.Spec.Param("password"); ok && !password.Secret {
+			t.Errorf("the password of %s is not secret", p.Name)
+		}
+	}
+
+	t.Run("programs that leave the machine running prove nothing", func(t *testing.T) {
+		for _, name := range []string{"fence_brocade", "fence_scsi", "fence_compute", "fence_evacuate", "fence_heuristics_ping"} {
+			off, _ := specs[name].Action("off")
+			if off.Effect != sdk.Disrupt || slices.ContainsFunc(specs[name].Actions, func(a sdk.Action) bool { return a.Proves }) {
+				t.Errorf("%s has the actions %+v", name, specs[name].Actions)
+			}
+		}
+	})
+	t.Run("the controller's catalog agrees", func(t *testing.T) {
+		data, err := os.ReadFile("../../../controller/internal/catalog/data/clusterlabs.json")
+		var stored []sdk.Spec
+		if err == nil {
+			err = json.Unmarshal(data, &stored)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range []string{"fence_ipmilan", "fence_rhevm", "fence_apc_snmp"} {
+			i := slices.IndexFunc(stored, func(s sdk.Spec) bool { return s.Name == name })
+			if i < 0 || !reflect.DeepEqual(stored[i], specs[name]) {
+				t.Errorf("%s differs from the catalog: install the version of fence-agents in docs/agents/clusterlabs.md, "+
+					"or run `go run ./agents/internal/generate -clusterlabs`", name)
+			}
+		}
+	})
+}
