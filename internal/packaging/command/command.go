@@ -23,10 +23,17 @@ func Output(cmd *exec.Cmd) ([]byte, error) {
 }
 
 // Helm runs helm, and installs it first if need be.
-func Helm(ctx context.Context, args ...string) ([]byte, error) {
-	helm, err := programs.Path(ctx, "helm")
+func Helm(ctx context.Context, args ...string) ([]byte, error) { return program(ctx, "helm", args) }
+
+// Kubectl runs kubectl, and installs it first if need be.
+func Kubectl(ctx context.Context, args ...string) ([]byte, error) {
+	return program(ctx, "kubectl", args)
+}
+
+func program(ctx context.Context, name string, args []string) ([]byte, error) {
+	path, err := programs.Path(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return Output(exec.CommandContext(ctx, helm, args...))
+	return Output(exec.CommandContext(ctx, path, args...))
 }

@@ -1,0 +1,52 @@
+//go:build dist
+
+// Package dist_test tries what users get: it works on a clone of the last commit, outside the checkout.
+package dist_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/nodefence/nodefence/internal/packaging/command"
+)
+
+const version = "v0.1.0-test"
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// run returns what a command printed. env is added to ours.
+func run(t *testing.T, dir string, env []string, argv ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	out, err := command.Output(cmd)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func clone(t *testing.T) string {
+	dir := t.TempDir()
+	run(t, ".", nil, "git", "clone", "--quiet", "../..", dir)
+	return dir
+}
+
+// release runs a target for this machine's platform, with the build cache that is already warm, and returns dist.
+func release(t *testing.T, clone string, args ...string) string {
+	platform := "linux/" + runtime.GOARCH
+	run(t, clone, nil, append([]string{
+		"make", "-f", "deploy/release.mk", "VERSION=" + version, "REGISTRY=", "DIST_DIR=dist", "RELEASE_GO_FLAGS=",
+		"DIST_PLATFORMS=" + platform, "IMAGE_PLATFORMS=" + platform,
+	}, args...)...)
+	return filepath.Join(clone, "dist")
+}
