@@ -1,6 +1,7 @@
 package cordon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,22 +31,22 @@ func (a agent) drain(ctx context.Context, e *edit, result *sdk.Result) error {
 	}
 	result.Changed, result.Outputs = result.Changed || recorded, workloads.Outputs(req, e.hold.Workloads)
 	running, leaving := toDrain(e.evicting)
-	errs, refused := cluster.EachPod(running, func(pod *corev1.Pod) error { return a.client.EvictPod(ctx, req, pod) })
+	errs, failure := cluster.EachPod(running, func(pod *corev1.Pod) error { return a.client.EvictPod(ctx, req, pod) })
 	var blocked []string
 	for i, pod := range running {
-		switch {
+		switch status, answered := errors.AsType[*apierrors.StatusError](errs[i]); {
 		case errs[i] == nil:
 			result.Changed = true
 			leaving = append(leaving, cluster.Name(pod))
-		case cluster.LacksRight(errs[i]):
-			return errs[i]
+		case !answered || cluster.LacksRight(status) || apierrors.IsUnauthorized(status):
+			failure = cmp.Or(failure, errs[i])
 		default:
-			blocked = append(blocked, fmt.Sprintf("%s (%s)", cluster.Name(pod), obstacle(errs[i])))
+			blocked = append(blocked, fmt.Sprintf("%s (%s)", cluster.Name(pod), obstacle(status)))
 		}
 	}
 	switch {
-	case refused != nil:
-		return refused
+	case failure != nil:
+		return failure
 	case len(blocked)+len(leaving) == 0:
 		result.Message += " and drained"
 	case cluster.Silent(node):
@@ -88,12 +89,9 @@ func stays(pod *corev1.Pod) bool {
 	return mirror || executor || cluster.Finished(pod) || owner != nil && owner.Kind == "DaemonSet"
 }
 
-func obstacle(err error) string {
+func obstacle(err *apierrors.StatusError) string {
 	if cause, ok := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); ok {
 		return cause.Message
-	}
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return status.Error()
 	}
 	return err.Error()
 }

@@ -24,7 +24,7 @@ const (
 func Params() []sdk.Param {
 	return []sdk.Param{{
 		Name: detachWaitParam, Type: sdk.Duration, Default: defaultDetachWait.String(),
-		Help: "How long to wait for the released pods' volumes to detach. Those that remain are named, and the fence goes on.",
+		Help: "How long to wait for the released pods' volumes to detach. Those that remain are named, and the fence goes on. With 0, it does not look.",
 	}}
 }
 
@@ -33,6 +33,9 @@ func awaitDetach(ctx context.Context, client *cluster.Client, req sdk.Request, s
 	limit := defaultDetachWait
 	if req.Params.Has(detachWaitParam) {
 		limit = req.Params.Duration(detachWaitParam)
+	}
+	if limit == 0 {
+		return ""
 	}
 	if deadline, ok := ctx.Deadline(); ok {
 		// A step that runs into its timeout counts as failed.

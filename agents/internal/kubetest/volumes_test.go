@@ -1,0 +1,94 @@
+package kubetest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodefence/nodefence/sdk"
+)
+
+// awaitCache waits until the API server's cache, which a release reads first, shows the node's pods.
+func (w *world) awaitCache(pods int) {
+	w.await("the cache", func() error {
+		list, err := w.api.CoreV1().Pods("").List(w.ctx, metav1.ListOptions{ResourceVersion: "0", FieldSelector: "spec.nodeName=" + w.id.Name})
+		if err == nil && len(list.Items) != pods {
+			err = fmt.Errorf("it has %d pods", len(list.Items))
+		}
+		return err
+	})
+}
+
+func (w *world) attach(volume, node string) {
+	w.apply(`
+apiVersion: storage.k8s.io/v1
+kind: VolumeAttachment
+metadata: {name: WORLD-%s}
+spec: {attacher: csi.example.com, nodeName: %s, source: {persistentVolumeName: pv-%[1]s}}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: %[1]s, namespace: WORLD}
+spec: {volumeName: pv-%[1]s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`, volume, node)
+}
+
+func TestReleaseWaitsWithinItsCallForTheReleasedVolumes(t *testing.T) {
+	w := newWorld(t)
+	w.addPod("db", withClaim("data"))
+	w.addPod("stays", withClaim("kept"), anyTaint)
+	w.attach("data", w.name)
+	w.attach("kept", w.name)
+	w.attach("far", "elsewhere")
+	s, shown := w.release("detach_wait=1h"), ""
+	s.progress = func(message string) {
+		shown = message
+		w.hasPods("stays")
+		must(t, w.api.StorageV1().VolumeAttachments().Delete(w.ctx, w.name+"-data", atOnce))
+	}
+	equal(t, "the message", s.run().succeeds().Message, w.name+" is out of service; force-deleted 1 pod")
+	says(t, shown, "waiting for 1 volume to detach: pv-data")
+}
+
+func TestReleaseNamesAVolumeThatSticksAndGoesOn(t *testing.T) {
+	w := newWorld(t)
+	w.attach("data", w.name)
+	status := []byte(`{"status":{"attached":true,"detachError":{"message":"the array is away"}}}`)
+	_, err := w.api.StorageV1().VolumeAttachments().Patch(w.ctx, w.name+"-data", types.MergePatchType, status, metav1.PatchOptions{}, "status")
+	must(t, err)
+	w.release("detach_wait=200ms").run().succeeds("still attached", "pv-data", "VolumeAttachment "+w.name+"-data", "the array is away", "CSI driver")
+	equal(t, "the message without a wait", w.release("detach_wait=0").run().succeeds().Message, w.name+" is out of service")
+}
+
+// nearDeadline announces a deadline that never comes, so a slow machine cannot run into it.
+type nearDeadline struct{ context.Context }
+
+func (nearDeadline) Deadline() (time.Time, bool) { return time.Now().Add(2 * time.Second), true }
+
+func TestReleaseStopsWaitingForVolumesBeforeTheStepTimesOut(t *testing.T) {
+	w := newWorld(t)
+	w.attach("data", w.name)
+	w.release("detach_wait=1h").call(func(a sdk.Agent, ctx context.Context, req sdk.Request) (sdk.Result, error) {
+		result, err := a.Run(nearDeadline{ctx}, req)
+		return result, errors.Join(err, ctx.Err())
+	}).succeeds()
+}
+
+func TestAnAttachmentOnALaterPageIsFound(t *testing.T) {
+	w := newWorld(t)
+	w.attach("a", "elsewhere")
+	w.attach("b", w.name)
+	s := w.release("detach_wait=1ms")
+	s.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		r = r.Clone(r.Context())
+		r.URL.RawQuery = strings.Replace(r.URL.RawQuery, "limit=500", "limit=1", 1)
+		return next.RoundTrip(r)
+	}
+	s.run().succeeds("pv-b")
+}
