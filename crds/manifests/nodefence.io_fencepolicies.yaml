@@ -65,6 +65,7 @@ spec:
                   MaxConcurrent is how many nodes this policy may hold at once, from first change to recovery. It defaults to 1
                   for a policy that neither stops nor releases a node; for any other, only the cluster's budget applies.
                 format: int32
+                maximum: 1000000
                 minimum: 1
                 type: integer
               priority:
@@ -72,6 +73,8 @@ spec:
                   Priority ranks plans whose triggers hold together: the highest goes first. A node's own ConfigMap ranks at 0,
                   and hides the policies of priority 0.
                 format: int32
+                maximum: 1000000
+                minimum: -1000000
                 type: integer
               recover:
                 description: Recover says when the node counts as well again.

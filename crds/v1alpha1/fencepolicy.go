@@ -30,11 +30,14 @@ type FencePolicySpec struct {
 	Selector *metav1.LabelSelector `json:"selector"`
 	// Priority ranks plans whose triggers hold together: the highest goes first. A node's own ConfigMap ranks at 0,
 	// and hides the policies of priority 0.
+	// +kubebuilder:validation:Minimum=-1000000
+	// +kubebuilder:validation:Maximum=1000000
 	// +optional
 	Priority int32 `json:"priority,omitempty"`
 	// MaxConcurrent is how many nodes this policy may hold at once, from first change to recovery. It defaults to 1
 	// for a policy that neither stops nor releases a node; for any other, only the cluster's budget applies.
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000000
 	// +optional
 	MaxConcurrent int32 `json:"maxConcurrent,omitempty"`
 	// DryRun makes each step look and report, and change nothing.
