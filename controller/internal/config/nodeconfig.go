@@ -58,14 +58,27 @@ func (b *build) nodeConfig(cm *corev1.ConfigMap) (*plan.Plan, Problems) {
 	power = b.withRelease(power, values[keyRelease], cmp.Or(values[keyPower].at, whole))
 	if len(isolation)+len(power) == 0 && !b.failed() {
 		b.problems = nil
-		b.problems.warn(whole, "nothing would run, so the node is never fenced by this config: list a method in power_management")
+		b.problems.warn(whole, "nothing would run, and it hides the policies of priority 0, so they do not fence the node either: "+
+			"list a method in power_management, or remove the ConfigMap")
 		return nil, b.problems
 	}
-	if len(isolation) > 0 && len(power) > 0 {
-		power[0].delay = api.NewDuration(b.settings.Grace)
+	if len(isolation) > 0 {
+		b.waitAgain(power)
 	}
 	p.Steps = b.layOut(slices.Concat(isolation, power, recovery), whole)
 	return b.finish(p)
+}
+
+// waitAgain gives the second grace to each step that could be the first to run, so that a `when` cannot skip it.
+func (b *build) waitAgain(power []*step) {
+	for _, s := range power {
+		if s.releases() && s.release == nil {
+			return
+		}
+		if s.delay = api.NewDuration(b.settings.Grace); s.when.value == "" {
+			return
+		}
+	}
 }
 
 func (b *build) stage(list located, stage api.Stage) []*step {

@@ -27,6 +27,8 @@ const (
 	MaxCost   = 100_000
 	// MaxResult is the most that a computed parameter can hold.
 	MaxResult = 8192
+	// MaxSize bounds the bytes and items that one function may build.
+	MaxSize = 1_000_000
 
 	cachedPrograms = 2048
 	longestMessage = 400
@@ -107,7 +109,7 @@ func compile(src string) *program {
 		return &program{err: compileError(issues)}
 	}
 	p := &program{ast: checked, references: findReferences(checked.NativeRep())}
-	if p.Program, err = env.Program(checked, cel.CostLimit(MaxCost)); err != nil {
+	if p.Program, err = env.Program(checked, cel.CostLimit(MaxCost), cel.CustomDecoratorV2(boundSize(env))); err != nil {
 		p.err = fmt.Errorf("the CEL does not compile: %s", text.Line(err.Error(), longestMessage))
 	}
 	return p

@@ -73,9 +73,13 @@ func explainSyntax(source string, err error) *mistake {
 		number++
 		indent := content[:len(content)-len(strings.TrimLeft(content, " \t\u00a0"))]
 		switch {
+		case strings.HasPrefix(content[len(indent):], "//"):
+			return mistakeAt(number, "neither YAML nor JSON has // comments: remove the line")
+		case strings.HasPrefix(content, "```"):
+			return mistakeAt(number, "this line of ``` was copied from Markdown: remove it")
+		case strings.Contains(indent, "\u00a0") || strings.Contains(content, ":\u00a0"):
+			return mistakeAt(number, "the line has no-break spaces, as copied from a web page: type plain spaces")
 		case number < line:
-		case strings.Contains(indent, "\u00a0"):
-			return mistakeAt(number, "the line is indented with no-break spaces, as copied from a web page: type plain spaces")
 		case strings.Contains(indent, "\t") && (number <= line+1 || strings.Contains(reason, "tab")):
 			return mistakeAt(number, "the line is indented with a tab, which YAML forbids: use spaces")
 		}

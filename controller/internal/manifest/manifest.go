@@ -43,6 +43,8 @@ type Error struct {
 	Message           string
 }
 
+func (e Error) String() string { return fmt.Sprintf("%s %s %s", e.Position, e.Field, e.Message) }
+
 // Object is a ConfigMap, a Secret, a Node or one of nodefence's kinds.
 type Object struct {
 	Value client.Object

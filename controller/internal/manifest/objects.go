@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ import (
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/text"
 )
+
+var validKind = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 
 type typeName struct{ apiVersion, kind string }
 
@@ -86,7 +89,7 @@ func (r *reader) readMapping(n *yaml.Node, t typeName) {
 	case isKnown && (known.apiVersion != "v1" || !strings.Contains(group, ".") || group == api.GroupVersion.Group):
 		line, _ = find(n, "apiVersion")
 		r.fail(mistakeAt(line, "a %s needs apiVersion: %s", t.kind, known.apiVersion))
-	case group == api.GroupVersion.Group || near != "" && !strings.Contains(t.apiVersion, "/"):
+	case group == api.GroupVersion.Group || !validKind.MatchString(t.kind) || near != "" && !strings.Contains(t.apiVersion, "/"):
 		r.fail(mistakeAt(line, "there is no kind %s%s: correct it", quote(t.kind), near))
 	default:
 		r.Others++

@@ -109,6 +109,13 @@ func methodText(data map[string]string) (source, mistake string) {
 	return method + template, ""
 }
 
+// isRetired knows the options that every networked ClusterLabs agent once took, and that most now ignore. Old configs
+// have them, and must keep working.
+func isRetired(agent, key string) bool {
+	key = properties.Fold(key)
+	return strings.HasPrefix(agent, "fence_") && (key == "inet4_only" || key == "inet6_only")
+}
+
 func ownName(key string) string {
 	if key = properties.Fold(key); key == "must_sucess" {
 		return KeyMustSucceed

@@ -155,7 +155,7 @@ func (r *resolver) unknown(origin Origin) {
 		r.Ignored = append(r.Ignored, origin)
 		return
 	}
-	if len(r.Faults) >= maxFaults {
+	if len(r.Faults) >= maxFaults || isRetired(r.spec.Name, origin.Key) {
 		return
 	}
 	var names, candidates []string

@@ -29,8 +29,12 @@ func (v *Preview) choose(policy string) error {
 	}
 	if len(plans) == 0 {
 		_, v.Problems = v.compiler.NodeConfig(v.name)
+		near := ""
+		if v.node == nil && len(v.Problems) == 0 {
+			near = text.Suggest(v.name, v.inv.Named(config.NodeConfigPrefix))
+		}
 		return fmt.Errorf("nothing would fence %s%s: add a FencePolicy that selects it, or list a method in the ConfigMap %s%[1]s",
-			v.name, text.Suggest(v.name, slices.DeleteFunc(v.inv.Named(config.NodeConfigPrefix), func(n string) bool { return n == v.name })), config.NodeConfigPrefix)
+			v.name, near, config.NodeConfigPrefix)
 	}
 	// A plan that fences goes ahead of a repair, and a broken plan might be one.
 	best := max(0, slices.IndexFunc(plans, func(p *plan.Plan) bool { return p.Broken != "" || p.Fences() && p.Trigger != nil }))

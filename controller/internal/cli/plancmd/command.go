@@ -49,26 +49,30 @@ conditions on its labels evaluated.`,
 			preview, err := Make(inv, args[0], policy)
 			findings := inv.Report(append(preview.Problems, inv.WrongNamespaces(false)...))
 			findings.Print(cmd.ErrOrStderr())
-			switch {
-			case findings.Count(config.Error) > 0:
+			if err == nil && preview.plan.Broken == "" {
+				err = preview.write(cmd, format)
+			}
+			if findings.Count(config.Error) > 0 {
 				return console.ErrReported
-			case err != nil:
-				return err
 			}
-			for _, note := range preview.Notes {
-				fmt.Fprintln(cmd.ErrOrStderr(), "note:", text.Line(note, 1000))
-			}
-			if format != console.Text {
-				return format.Write(cmd.OutOrStdout(), preview.document())
-			}
-			preview.Print(cmd.OutOrStdout())
-			return nil
+			return err
 		},
 	}
 	from.AddTo(cmd)
 	format.AddFlag(cmd)
 	cmd.Flags().StringVar(&policy, "policy", "", "show this FencePolicy in place of the node's best plan")
 	return cmd
+}
+
+func (v *Preview) write(cmd *cobra.Command, format console.Format) error {
+	for _, note := range v.Notes {
+		fmt.Fprintln(cmd.ErrOrStderr(), "note:", text.Line(note, 1000))
+	}
+	if format != console.Text {
+		return format.Write(cmd.OutOrStdout(), v.document())
+	}
+	v.Print(cmd.OutOrStdout())
+	return nil
 }
 
 // Make compiles the node's best plan, or the named policy. The preview has its Problems even after an error.

@@ -88,7 +88,8 @@ func (v *Preview) remarks(s *step) []string {
 	add(p.Optional, "optional")
 	add(plan.CountsAsProof(p), "gives proof")
 	add(p.Effect == api.EffectRelease, "needs proof")
-	add(p.Retries > 0, fmt.Sprintf("up to %d attempts", p.Retries+1))
+	add(p.Retries == 1, "1 retry")
+	add(p.Retries > 1, fmt.Sprintf("%d retries", p.Retries))
 	return remarks
 }
 
