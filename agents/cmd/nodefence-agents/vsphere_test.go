@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nodefence/nodefence/internal/lab/devices"
 	"github.com/nodefence/nodefence/internal/lab/devices/vspheresim"
+	"github.com/nodefence/nodefence/internal/pluginhost"
 	"github.com/nodefence/nodefence/sdk"
 )
 
@@ -118,4 +121,27 @@ func TestVSphereTriesARefusedLoginOnce(t *testing.T) {
 	p, vcenter := startVSphere(t, newMachine())
 	p.set("password=not-the-password").run("off").fatal("refused the login", "check username and password").
 		expect(vcenter.Logins() == 1, "one login")
+}
+
+func TestVSphereLogsOutWhenCancelledInMidLogin(t *testing.T) {
+	t.Parallel()
+	p, vcenter := startVSphere(t, newMachine())
+	// A busy machine can overrun the time that the agent allows for this, so one success is enough.
+	eventually(t, "a cancelled login has been ended", func() bool {
+		p.check("off").reads(sdk.Running)
+		must(t, vcenter.EndSessions(t.Context()))
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		answered := make(chan struct{})
+		vcenter.OnNextLogin(func() {
+			defer close(answered)
+			cancel()
+			time.Sleep(100 * time.Millisecond) // a slow answer
+		})
+		_, err := p.process.Check(ctx, pluginhost.Call{Agent: p.agent, Action: "off", Node: p.node, Params: p.params})
+		<-answered
+		p.check("off") // by its end, the slow login has its session
+		sessions, _ := vcenter.Sessions(t.Context())
+		return err != nil && len(sessions) == 0
+	})
 }

@@ -17,6 +17,16 @@ func Early(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithDeadline(ctx, end.Add(-min(margin, time.Until(end)/4)))
 }
 
+// Late returns a context that ends some time after ctx does, with ctx's error as its cause.
+func Late(ctx context.Context, by time.Duration) (context.Context, context.CancelFunc) {
+	late, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(by, func() { cancel(ctx.Err()) }) })
+	return late, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
 // Sleep waits for the duration, and reports whether the context lasted that long.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {

@@ -17,14 +17,16 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
+	"github.com/nodefence/nodefence/agents/internal/deadline"
 	"github.com/nodefence/nodefence/agents/internal/endpoint"
 	"github.com/nodefence/nodefence/agents/internal/secret"
 	"github.com/nodefence/nodefence/sdk"
 )
 
 const (
-	maxReply      = 32 << 20 // the names of a very large inventory
-	logoutTimeout = 2 * time.Second
+	maxReply = 32 << 20 // the names of a very large inventory
+	// Together these fit in the three seconds that a cancelled agent has.
+	loginOvertime, logoutTimeout = time.Second, 1500 * time.Millisecond
 )
 
 var (
@@ -91,8 +93,11 @@ func (vm *VM) login(ctx context.Context, username string) (err error) {
 	if manager == nil || vm.client.ServiceContent.SearchIndex == nil || vm.client.ServiceContent.ViewManager == nil {
 		return vm.notVCenter("it lacks a service")
 	}
+	// A login that is abandoned half-way leaves a session that nobody can end.
+	ctx, cancel := deadline.Late(ctx, loginOvertime)
+	defer cancel()
 	if _, err = methods.Login(ctx, vm.client, &types.Login{This: *manager, UserName: username, Password: vm.password, Locale: session.Locale}); err != nil {
-		return vm.explain("logging in", err)
+		return vm.explain("logging in", cmp.Or(context.Cause(ctx), err))
 	}
 	return nil
 }

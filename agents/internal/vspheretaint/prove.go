@@ -91,7 +91,11 @@ func (a *agent) prove(ctx context.Context, req sdk.Request) (sdk.Result, error) 
 // already reported, since every call costs a login, and vCenter records each one.
 func (a *agent) await(ctx context.Context, req sdk.Request, vm *vcenter.VM) (verdict, error) {
 	w := startWatch(ctx, vm)
-	defer w.stop()
+	defer func() {
+		if w.stop(); w.sawLife() {
+			a.timer.reset()
+		}
+	}()
 	var last verdict
 	for {
 		v, err := a.judge(ctx, req, vm, w.sawLife)

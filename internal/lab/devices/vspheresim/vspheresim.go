@@ -37,6 +37,7 @@ type VCenter struct {
 
 	refuseLogin, ignoreOff atomic.Bool
 	logins                 atomic.Int64
+	onLogin                atomic.Pointer[func()]
 
 	adding sync.Mutex
 	hosts  map[string]types.ManagedObjectReference
@@ -124,8 +125,14 @@ func (v *VCenter) SetIgnoreOff(ignore bool) { v.ignoreOff.Store(ignore) }
 // Logins counts the logins tried, right or wrong.
 func (v *VCenter) Logins() int { return int(v.logins.Load()) }
 
+// OnNextLogin calls f once, while that login is being answered.
+func (v *VCenter) OnNextLogin(f func()) { v.onLogin.Store(&f) }
+
 func (v *VCenter) validLogin(login *types.Login) bool {
 	v.logins.Add(1)
+	if f := v.onLogin.Swap(nil); f != nil {
+		(*f)()
+	}
 	return !v.refuseLogin.Load() && login.UserName == devices.Username && login.Password == devices.Password
 }
 
