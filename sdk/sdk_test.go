@@ -92,7 +92,7 @@ func TestNoWayOfPrintingARequestShowsASecret(t *testing.T) {
 		t.Fatal(err)
 	}
 	req := sdk.Request{Params: params}
-	inJSON, _ := json.Marshal(params)
+	inJSON, _ := json.Marshal(struct{ Params sdk.Params }{params})
 	printed := string(inJSON)
 	for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q"} {
 		printed += fmt.Sprintf(verb+verb+verb, req, &req, struct{ hidden sdk.Request }{req})

@@ -1,5 +1,5 @@
-kind: FenceAgent
 apiVersion: nodefence.io/v1alpha1
+kind: FenceAgent
 metadata:
   name: power-strip
 spec:

@@ -125,6 +125,9 @@ func writeInOrder(w io.Writer, agent *api.FenceAgent) error {
 		return err
 	}
 	unquote(&document)
+	// The type has kind before apiVersion, and manifests have them the other way round.
+	top := document.Content[0].Content
+	top[0], top[1], top[2], top[3] = top[2], top[3], top[0], top[1]
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()

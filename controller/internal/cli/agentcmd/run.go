@@ -74,7 +74,7 @@ func (o *runOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if harm, harmful := harms[action.Effect]; harmful && !o.check {
-		if err := o.confirm(cmd, fmt.Sprintf("%s %s %s.", spec.Name, action.Name, harm), shown(spec, params)); err != nil {
+		if err := o.confirm(cmd, fmt.Sprintf("The action %q of %s %s.", action.Name, spec.Name, harm), shown(spec, params)); err != nil {
 			return err
 		}
 	}

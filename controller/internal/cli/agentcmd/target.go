@@ -107,7 +107,7 @@ func readFile(path string) (string, error) {
 func readVariable(name string) (string, error) {
 	value, ok := os.LookupEnv(name)
 	if !ok {
-		return "", errors.New("no such variable: give its name without $, and export it")
+		return "", errors.New("no such variable: export it, and leave out the $")
 	}
 	return value, nil
 }

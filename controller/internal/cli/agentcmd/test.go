@@ -38,7 +38,7 @@ action and its undo once, and try one wrong login.
 {port} in it. The checks point it at a dead device of their own.
 
 An agent that is not a power agent needs --snapshot, and perhaps --prepare and
---prepare-undo. These are shell commands; the last two get the action as $ACTION.
+--prepare-undo. These are shell commands; the last two can read $ACTION.
 
 The exit code is 1 if a check failed, or was not run and is not in --excuse.`,
 		Example: `  # Every check, on a machine that may be switched off
@@ -94,7 +94,7 @@ func (o *testOptions) config(cmd *cobra.Command, args []string) (conformance.Con
 	for _, pair := range o.divert {
 		key, value, _ := strings.Cut(pair, "=")
 		if !strings.Contains(value, "{host}") && !strings.Contains(value, "{port}") {
-			return c, console.Usagef("--divert needs {host} or {port} in its value, as in 'url=http://{host}:{port}'")
+			return c, console.Usagef("--divert needs {host} or {port}, as in 'url=http://{host}:{port}'")
 		}
 		c.Divert[key] = value
 	}
