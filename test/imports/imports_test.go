@@ -1,0 +1,164 @@
+// Package imports_test holds the boundaries between the module's parts.
+package imports_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	module = "github.com/nodefence/nodefence/"
+	root   = "../.."
+)
+
+var (
+	kubernetes      = []string{"k8s.io", "sigs.k8s.io"}
+	clients         = []string{"k8s.io/client-go", "sigs.k8s.io/controller-runtime"}
+	cel             = []string{"github.com/google/cel-go", "cel.dev", "k8s.io/apiserver/pkg/cel"}
+	deviceLibraries = []string{"github.com/vmware", "github.com/stmcginnis/gofish", "github.com/gosnmp", "github.com/ovirt"}
+)
+
+// A rule keeps some packages from others. Each path stands for itself and all below it.
+type rule struct {
+	from, except []string
+	// direct looks only at a package's own imports, not at all that it links.
+	direct        bool
+	never, unless []string
+}
+
+func ours(paths ...string) []string {
+	for i, path := range paths {
+		paths[i] = strings.TrimSuffix(module+path, "/")
+	}
+	return paths
+}
+
+var rules = map[string]rule{
+	"the sdk links no Kubernetes package": {from: ours("sdk"), except: ours("sdk/kube"), never: kubernetes},
+	"the sdk links no other part":         {from: ours("sdk"), never: ours("agents", "controller", "crds", "deploy")},
+	"the API types link no client":        {from: ours("crds"), never: clients},
+	"agents import only the sdk and each other": {
+		from: ours("agents"), direct: true, never: ours(""), unless: ours("sdk", "agents"),
+	},
+	"the controller's programs link no agent and no device library": {
+		from: ours("controller/cmd"), never: append(ours("agents"), deviceLibraries...),
+	},
+	"the core imports nothing that does input or output": {
+		from: ours("controller/internal/core"), direct: true, never: []string{"net", "os", "syscall", "io/ioutil"},
+	},
+	"the core links no client and no CEL": {from: ours("controller/internal/core"), never: slices.Concat(clients, cel)},
+	"nothing that is shipped links the lab": {
+		from: ours("controller/cmd", "agents/cmd", "sdk", "crds", "deploy"), except: ours("deploy/internal"), never: ours("internal/lab", "test"),
+	},
+}
+
+func under(path string, parents []string) bool {
+	return slices.ContainsFunc(parents, func(parent string) bool { return path == parent || strings.HasPrefix(path, parent+"/") })
+}
+
+// graph holds each package's imports.
+type graph map[string][]string
+
+// breaches returns, for each package that breaks the rule, the shortest chain of imports by which it does.
+func (r rule) breaches(g graph) (chains []string, covered int) {
+	for start := range g {
+		if !under(start, r.from) || under(start, r.except) {
+			continue
+		}
+		covered++
+		chain := map[string]string{start: start}
+		for queue := []string{start}; len(queue) > 0; queue = queue[1:] {
+			at := queue[0]
+			if at != start && under(at, r.never) && !under(at, r.unless) {
+				chains = append(chains, strings.ReplaceAll(chain[at], module, ""))
+				break
+			}
+			for _, next := range g[at] {
+				if chain[next] == "" && (at == start || !r.direct) {
+					chain[next] = chain[at] + " -> " + next
+					queue = append(queue, next)
+				}
+			}
+		}
+	}
+	slices.Sort(chains)
+	return chains, covered
+}
+
+func list(t *testing.T) graph {
+	// Go's test cache sees only the files that the test itself looks at.
+	for _, dir := range []string{"agents", "controller", "crds", "deploy", "internal", "sdk"} {
+		_ = filepath.WalkDir(filepath.Join(root, dir), func(path string, _ fs.DirEntry, _ error) error {
+			_, _ = os.Stat(path)
+			return nil
+		})
+	}
+	cmd := exec.CommandContext(t.Context(), "go", "list", "-deps", "-json=ImportPath,Imports",
+		"./agents/...", "./controller/...", "./crds/...", "./deploy/...", "./sdk/...")
+	cmd.Dir, cmd.Stderr = root, os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("go list: %v", err)
+	}
+	g := graph{}
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var pkg struct {
+			ImportPath string
+			Imports    []string
+		}
+		if err := decoder.Decode(&pkg); err != nil {
+			t.Fatal(err)
+		}
+		g[pkg.ImportPath] = pkg.Imports
+	}
+	return g
+}
+
+func TestBoundaries(t *testing.T) {
+	g := list(t)
+	for name, r := range rules {
+		t.Run(name, func(t *testing.T) {
+			chains, covered := r.breaches(g)
+			if covered == 0 {
+				t.Errorf("there is no package under %v", r.from)
+			}
+			for _, chain := range chains {
+				t.Error(chain)
+			}
+		})
+	}
+}
+
+func TestABreachIsShownWithItsChain(t *testing.T) {
+	g := graph{"a": {"b", "network"}, "a/exempt": {"net"}, "b": {"net/http"}}
+	r := rule{from: []string{"a"}, except: []string{"a/exempt"}, never: []string{"net"}}
+	if chains, _ := r.breaches(g); fmt.Sprint(chains) != "[a -> b -> net/http]" {
+		t.Errorf("got %q", chains)
+	}
+	r.direct, r.except = true, nil
+	if chains, _ := r.breaches(g); fmt.Sprint(chains) != "[a/exempt -> net]" {
+		t.Errorf("looking only at direct imports, got %q", chains)
+	}
+}
+
+func TestTheExampleAgentImportsOnlyTheSDK(t *testing.T) {
+	file, err := parser.ParseFile(token.NewFileSet(), root+"/examples/custom-agent/main.go", nil, parser.ImportsOnly)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, spec := range file.Imports {
+		if path := strings.Trim(spec.Path.Value, `"`); strings.Contains(path, ".") && path != module+"sdk" {
+			t.Errorf("it imports %s", path)
+		}
+	}
+}
