@@ -44,7 +44,9 @@ func TestEveryKindOfStuckPodIsRecycledAndReported(t *testing.T) {
 	w.hasPods("a0:30 a1:30 a2:30 a3:30 a4:30 b:30 c:30 d:30 e:30 f:30 h:30")
 	events, err := w.api.CoreV1().Events("default").List(w.ctx, metav1.ListOptions{FieldSelector: "involvedObject.name=" + w.name})
 	must(t, err)
-	equal(t, "events about the Node", len(events.Items), 1)
+	if len(events.Items) != 1 {
+		t.Fatalf("there are %d events about the Node", len(events.Items))
+	}
 	says(t, events.Items[0].Message, "fence-a", want[0])
 }
 
