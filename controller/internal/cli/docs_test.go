@@ -119,8 +119,8 @@ func TestTheManualsTablesAndOutputAreCurrent(t *testing.T) {
 		"limits":       limitTable(),
 		"exit codes":   "```\n" + console.ExitCodesHelp + "\n```\n",
 		"plan":         "```console\n$ kubectl nodefence plan node1 -f node1.yaml\n" + run(first, "plan", "node1", "-f", "-").out + "```\n",
-		"lint": "```console\n$ sed s/address=/adress=/ node1.yaml | kubectl nodefence lint -f -\n" +
-			run(strings.Replace(first, "address=", "adress=", 1), "lint", "-f", "-").out + "```\n",
+		"lint": "```console\n$ sed s/address=/addrss=/ node1.yaml | kubectl nodefence lint -f -\n" +
+			run(strings.Replace(first, "address=", "addrss=", 1), "lint", "-f", "-").out + "```\n",
 	} {
 		marker := "<!-- generated: " + name + " -->\n"
 		before, rest, _ := strings.Cut(text, marker)

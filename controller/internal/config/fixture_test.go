@@ -41,7 +41,7 @@ var devices = objects{
 	"fence-method-b-off-n1": "agent_name=fence_apc_snmp\naction=OFF",
 	"fence-method-b-on-n1":  "agent_name=fence_apc_snmp\naction=on",
 	"fence-method-look-n1":  "agent_name=redfish\naction=status",
-	"fence-method-maybe-n1": "agent_name=redfish\nmust_sucess=no",
+	"fence-method-maybe-n1": "agent_name=redfish\nmust_success=no",
 	"fence-method-san-n1":   "agent_name=fence_brocade",
 	"fence-method-esx-n1":   "agent_name=vsphere-taint",
 }

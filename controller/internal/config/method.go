@@ -97,9 +97,12 @@ func (b *build) checkTemplate(template located, chain []string, problems *Proble
 		problems.fail(template.at, "the templates of %s are nested more than %d deep: merge some of them", chain[0], MaxTemplateDepth)
 	case b.objects.Method(name) == nil:
 		// Every node has methods with names alike, and none of them is the template that was meant.
-		others := slices.DeleteFunc(slices.Clone(b.objects.names()), func(other string) bool {
-			return strings.HasPrefix(other, MethodPrefix) || strings.HasPrefix(other, NodeConfigPrefix)
-		})
+		var others []string
+		for _, other := range b.objects.names() {
+			if !strings.HasPrefix(other, MethodPrefix) && !strings.HasPrefix(other, NodeConfigPrefix) {
+				others = append(others, other)
+			}
+		}
 		problems.fail(template.at, "the template %s does not exist%s: create that ConfigMap, or correct the name", quote(name), text.Suggest(name, others))
 	default:
 		return true
@@ -117,14 +120,17 @@ func (m *method) set(key string, to field, problems *Problems) {
 }
 
 func (b *build) missingMethod(name located, problems *Problems) {
-	candidates := catalog.Builtins()
+	const mostEdits = 3
+	candidates, ownSuffix, elsewhere := catalog.Builtins(), "-"+b.node, name.value+"-"
 	for _, other := range b.objects.names() {
-		if rest, ok := strings.CutPrefix(other, MethodPrefix); ok {
-			candidates = append(candidates, strings.TrimSuffix(rest, "-"+b.node))
+		rest, ok := strings.CutPrefix(other, MethodPrefix)
+		rest = strings.TrimSuffix(rest, ownSuffix)
+		// What only adds to the name is the same method on another node.
+		if ok && len(rest) <= len(name.value)+mostEdits && !strings.HasPrefix(rest, elsewhere) {
+			candidates = append(candidates, rest)
 		}
 	}
-	// What only adds to the name is the same method on another node.
-	candidates = slices.DeleteFunc(candidates, func(c string) bool { return c == name.value || strings.HasPrefix(c, name.value+"-") })
+	candidates = slices.DeleteFunc(candidates, func(c string) bool { return c == name.value })
 	problems.fail(name.at, "the method %s does not exist%s: create the ConfigMap %s-%s, or %[3]s for every node",
 		quote(name.value), text.Suggest(name.value, candidates), MethodPrefix+name.value, b.node)
 }

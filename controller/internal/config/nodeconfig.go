@@ -163,6 +163,8 @@ func (b *build) safeOrder(steps []*step) []*step {
 		}
 	}
 	steps = moveAfter(steps, lastOff, (*step).releases)
+	// The only proof may be that of a method that also releases.
+	steps = moveAfter(steps, slices.IndexFunc(steps, (*step).countsAsProof), (*step).releases)
 	return moveAfter(steps, lastIndex(steps, (*step).releases), (*step).switchesOn)
 }
 

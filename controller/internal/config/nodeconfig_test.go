@@ -25,6 +25,8 @@ func TestStagesCompileToOffProveReleaseOn(t *testing.T) {
 		{"power_management=a-off a-on b-off b-on", "a-off:off b-off:off " + release + " a-on:on b-on:on", `"a-on" runs after the release`},
 		{"power_management=look", "look:status " + release, ""},
 		{"power_management=esx", "esx:prove esx-release:release", ""},
+		{"power_management=maybe out-of-service esx", "maybe:off esx:prove esx-release:release " + release + " maybe-on:on", ""},
+		{"power_management=out-of-service esx maybe", "maybe:off esx:prove esx-release:release " + release + " maybe-on:on", ""},
 		{"power_management=a\nrelease=none", "a:off a-on:on", ""},
 		{"power_management=a\nrelease=clean-pods", "a:off clean-pods:release a-on:on", ""},
 		{"power_management=clean-pods a", "a:off clean-pods:release a-on:on", ""},
@@ -144,7 +146,7 @@ func TestAnErrorNamesObjectLineKeyAndFixAndBreaksOnlyItsNode(t *testing.T) {
 	const m = "fence-method-m-n1"
 	for want, o := range map[string]objects{
 		`fence-config-n1, line 1, node_name: it says "n2", but the ConfigMap is named for the node "n1"`:       {own: "node_name=n2"},
-		`fence-config-n1, line 2, power_managment: there is no such key (did you mean "power_management"?)`:    {own: "\npower_managment=a"},
+		`fence-config-n1, line 2, power_managemnt: there is no such key (did you mean "power_management"?)`:    {own: "\npower_managemnt=a"},
 		`line 2, isolation: isolation is also given on line 1`:                                                 {own: "isolation=a\nisolation=b"},
 		`line 1, trigger: the CEL does not compile`:                                                            {own: "trigger=node.redy\npower_management=a"},
 		`the method "loook" does not exist (did you mean "look"?): create the ConfigMap fence-method-loook-n1`: {own: "power_management=loook"},
@@ -158,7 +160,7 @@ func TestAnErrorNamesObjectLineKeyAndFixAndBreaksOnlyItsNode(t *testing.T) {
 		`the method "m" names no agent`:                                                                        {m: "address=x"},
 		`agent_name: ssh cannot reach a dead node`:                                                             {m: "agent_name=ssh"},
 		`line 2, action: redfish has no action "rebot" (did you mean "reboot"?)`:                               {m: "agent_name=redfish\naction=rebot"},
-		`line 2, adress: redfish has no such parameter (did you mean "address"?)`:                              {m: "agent_name=redfish\nadress=x"},
+		`line 2, addrss: redfish has no such parameter (did you mean "address"?)`:                              {m: "agent_name=redfish\naddrss=x"},
 		`line 2, retrys: redfish has no such parameter (did you mean "retries"?)`:                              {m: "agent_name=redfish\nretrys=1"},
 		`line 2, insecure: the value is not valid: write true or false`:                                        {m: "agent_name=redfish\ninsecure=maybe"},
 		`line 2, retries: the value is not valid: write a whole number from 0 to 100`:                          {m: "agent_name=redfish\nretries=-1"},

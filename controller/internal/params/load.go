@@ -43,7 +43,7 @@ func Load(root string, spec sdk.Spec, task attempt.Task) (Loaded, error) {
 		}
 	}
 	for _, f := range r.Faults {
-		mistakes = append(mistakes, f.Origin.String()+": "+f.Message)
+		mistakes = append(mistakes, f.String()+": "+f.Message)
 	}
 	if len(r.Missing) > 0 {
 		mistakes = append(mistakes, r.DescribeMissing(spec.Name, source))

@@ -32,7 +32,8 @@ const (
 )
 
 const (
-	paramPrefix = "param."
+	paramPrefix    = "param."
+	oldMustSucceed = "must_sucess" //nolint:misspell // as rootfs/node-fencing spelt it
 	// fetchPassword is the script through which rootfs/node-fencing read its Secret.
 	fetchPassword = "/usr/sbin/fetch_passwd"
 )
@@ -45,7 +46,7 @@ var OwnKeys = []OwnKey{
 	{KeyAgent, "A built-in agent, a ClusterLabs `fence_*` agent or a FenceAgent."},
 	{KeyAction, "`off`, `on`, `reboot`, `status`, or one of the agent's own."},
 	{KeyTemplate, "A ConfigMap whose keys apply unless this one sets them."},
-	{KeyMustSucceed, "`no` makes the step optional. The spelling `must_sucess` works too."},
+	{KeyMustSucceed, "`no` makes the step optional. The spelling `" + oldMustSucceed + "` works too."},
 	{KeyWhen, "CEL. The step is skipped if it is false."},
 	{KeyRetries, "Attempts after the first. Defaults to `giveup_retries`, or to 0 for an optional step."},
 	{KeyTimeout, "The limit on one call of the agent. Defaults to the action's own."},
@@ -117,7 +118,7 @@ func isRetired(agent, key string) bool {
 }
 
 func ownName(key string) string {
-	if key = properties.Fold(key); key == "must_sucess" {
+	if key = properties.Fold(key); key == oldMustSucceed {
 		return KeyMustSucceed
 	}
 	return key
