@@ -115,6 +115,7 @@ func TestTheNodesOwnKeysWinOverSharedOnesAndTemplates(t *testing.T) {
 	}
 }
 
+//nolint:misspell // the old key is spelt so
 func TestBothSpellingsAndEveryBooleanMakeAStepOptional(t *testing.T) {
 	for line, optional := range map[string]bool{
 		"must_sucess=no": true, "must_success=false": true, "MUST-SUCCESS=Off": true, "must_success=0": true,
