@@ -69,6 +69,11 @@ spec:
                       other can tell the stamp's age.
                     maxLength: 128
                     type: string
+                  epoch:
+                    description: Epoch changes whenever something that could switch
+                      the machine on is permitted, or settles.
+                    maxLength: 32
+                    type: string
                   heartbeat:
                     description: Heartbeat is the node's last heartbeat as then known.
                     maxLength: 256
@@ -102,6 +107,11 @@ spec:
                         description: Controller identifies the process that asked.
                           No other can tell the stamp's age.
                         maxLength: 128
+                        type: string
+                      epoch:
+                        description: Epoch changes whenever something that could switch
+                          the machine on is permitted, or settles.
+                        maxLength: 32
                         type: string
                       heartbeat:
                         description: Heartbeat is the node's last heartbeat as then
@@ -177,6 +187,10 @@ spec:
                 - issued
                 - lifetime
                 type: object
+              sequence:
+                description: Sequence is the Job's number within its step, from 1.
+                format: int32
+                type: integer
               task:
                 description: Task is what to run.
                 properties:
@@ -234,6 +248,10 @@ spec:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
+                  proves:
+                    description: Proves says that the action succeeds only by reading
+                      Stopped. Its executor then stays to answer looks.
+                    type: boolean
                   reason:
                     description: Reason is why the node is being fenced.
                     type: string
@@ -338,6 +356,7 @@ spec:
                 - step
                 type: object
             required:
+            - sequence
             - task
             type: object
             x-kubernetes-validations:
@@ -376,6 +395,11 @@ spec:
                         description: Controller identifies the process that asked.
                           No other can tell the stamp's age.
                         maxLength: 128
+                        type: string
+                      epoch:
+                        description: Epoch changes whenever something that could switch
+                          the machine on is permitted, or settles.
+                        maxLength: 32
                         type: string
                       heartbeat:
                         description: Heartbeat is the node's last heartbeat as then
@@ -453,6 +477,11 @@ spec:
                         description: Controller identifies the process that asked.
                           No other can tell the stamp's age.
                         maxLength: 128
+                        type: string
+                      epoch:
+                        description: Epoch changes whenever something that could switch
+                          the machine on is permitted, or settles.
+                        maxLength: 32
                         type: string
                       heartbeat:
                         description: Heartbeat is the node's last heartbeat as then

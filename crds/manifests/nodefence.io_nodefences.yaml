@@ -143,6 +143,8 @@ spec:
                 description: Retry gives a step that gave up, or that waits to retry,
                   a fresh start each time the number changes.
                 format: int32
+                maximum: 1000000
+                minimum: 0
                 type: integer
               triggered:
                 description: Triggered marks a fence that the controller posted. It
@@ -278,6 +280,10 @@ spec:
               flapping:
                 description: Flapping is set when the flap limit held this fence.
                   It stays held until a person approves.
+                type: boolean
+              interrupted:
+                description: Interrupted says that the trigger cleared after the fence
+                  began, so its grace period must pass again.
                 type: boolean
               lastHeardAt:
                 description: LastHeardAt is when the controller last saw a heartbeat
@@ -620,6 +626,10 @@ spec:
                             description: Recorded says that the Job's outcome is in
                               Attempts.
                             type: boolean
+                          settled:
+                            description: Settled says that nothing which the Job sent
+                              can still take effect.
+                            type: boolean
                         required:
                         - name
                         type: object
@@ -663,6 +673,11 @@ spec:
                         Reverses names the step that this one takes back: the off of a reboot, or the step of an undo. It runs only if
                         that step changed something.
                       maxLength: 253
+                      type: string
+                    revision:
+                      description: Revision identifies the config that last failed.
+                        Mending the config gives the step a fresh start.
+                      maxLength: 32
                       type: string
                     source:
                       description: Source says where the step's parameters are. While
@@ -758,6 +773,10 @@ spec:
                       description: When is CEL that skips the step if false.
                       maxLength: 4096
                       type: string
+                    wrongDevice:
+                      description: WrongDevice says that the device read off while
+                        the node went on heartbeating.
+                      type: boolean
                   required:
                   - action
                   - agent
@@ -779,6 +798,10 @@ spec:
                 description: SuspectedAt is when the controller took the fence up.
                 format: date-time
                 type: string
+              wasSilent:
+                description: WasSilent says that the node was silent during a requested
+                  fence, which may then end when the node returns.
+                type: boolean
             type: object
         required:
         - spec

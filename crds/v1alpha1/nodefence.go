@@ -78,6 +78,8 @@ type NodeFenceSpec struct {
 	// +optional
 	Confirm *Confirm `json:"confirm,omitempty"`
 	// Retry gives a step that gave up, or that waits to retry, a fresh start each time the number changes.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
 	// +optional
 	Retry int32 `json:"retry,omitempty"`
 	// Cancel starts nothing more, and mutes the trigger until it clears. What was done is undone once the node is back.

@@ -78,6 +78,12 @@ type NodeFenceStatus struct {
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	StoppedHeartbeat string `json:"stoppedHeartbeat,omitempty"`
+	// Interrupted says that the trigger cleared after the fence began, so its grace period must pass again.
+	// +optional
+	Interrupted bool `json:"interrupted,omitempty"`
+	// WasSilent says that the node was silent during a requested fence, which may then end when the node returns.
+	// +optional
+	WasSilent bool `json:"wasSilent,omitempty"`
 	// Flapping is set when the flap limit held this fence. It stays held until a person approves.
 	// +optional
 	Flapping bool `json:"flapping,omitempty"`

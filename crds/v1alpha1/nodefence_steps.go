@@ -149,6 +149,13 @@ type StepStatus struct {
 	// Refused says that the device gave a fatal answer, so it is not asked again until a retry or a change of config.
 	// +optional
 	Refused bool `json:"refused,omitempty"`
+	// WrongDevice says that the device read off while the node went on heartbeating.
+	// +optional
+	WrongDevice bool `json:"wrongDevice,omitempty"`
+	// Revision identifies the config that last failed. Mending the config gives the step a fresh start.
+	// +kubebuilder:validation:MaxLength=32
+	// +optional
+	Revision string `json:"revision,omitempty"`
 	// Jobs counts the Jobs made for this step. The next one's name derives from it.
 	// +optional
 	Jobs int32 `json:"jobs,omitempty"`
@@ -184,6 +191,9 @@ type OpenJob struct {
 	// Recorded says that the Job's outcome is in Attempts.
 	// +optional
 	Recorded bool `json:"recorded,omitempty"`
+	// Settled says that nothing which the Job sent can still take effect.
+	// +optional
+	Settled bool `json:"settled,omitempty"`
 	// Dismissed says that the Job is no longer wanted, and will never be permitted again.
 	// +optional
 	Dismissed bool `json:"dismissed,omitempty"`

@@ -27,3 +27,6 @@ func AddToScheme(s *runtime.Scheme) error {
 // PausedAnnotation, with any value but "false", stops everything except looking. On a Node it holds that node; on the
 // ConfigMap fence-cluster-config, the whole cluster. Its value is shown as the reason.
 const PausedAnnotation = "nodefence.io/paused"
+
+// Finalizer keeps a NodeFence until what it did has been put back.
+const Finalizer = "nodefence.io/undo"

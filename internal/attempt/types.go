@@ -33,6 +33,8 @@ type FenceAttempt struct {
 type Spec struct {
 	// Task is what to run.
 	Task Task `json:"task"`
+	// Sequence is the Job's number within its step, from 1.
+	Sequence int32 `json:"sequence"`
 	// Look asks for a fresh reading of the device, each time it changes.
 	// +optional
 	Look *Stamp `json:"look,omitempty"`
@@ -61,6 +63,9 @@ type Task struct {
 	Action string `json:"action"`
 	// Effect is the action's effect.
 	Effect api.Effect `json:"effect"`
+	// Proves says that the action succeeds only by reading Stopped. Its executor then stays to answer looks.
+	// +optional
+	Proves bool `json:"proves,omitempty"`
 	// Outline is how the plugin must describe itself.
 	// +listType=atomic
 	// +optional
@@ -133,6 +138,10 @@ type Stamp struct {
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	Heartbeat string `json:"heartbeat,omitempty"`
+	// Epoch changes whenever something that could switch the machine on is permitted, or settles.
+	// +kubebuilder:validation:MaxLength=32
+	// +optional
+	Epoch string `json:"epoch,omitempty"`
 }
 
 // Permit allows changes until Lifetime after the executor sent the beat that it names. The controller checked its

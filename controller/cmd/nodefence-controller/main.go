@@ -1,0 +1,111 @@
+// Command nodefence-controller watches nodes, and fences those whose trigger holds.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	crlog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/nodefence/nodefence/controller/internal/manager"
+	"github.com/nodefence/nodefence/internal/version"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:])
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "nodefence-controller:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string) (err error) {
+	var o manager.Options
+	var level slog.Level
+	flags := flag.NewFlagSet("nodefence-controller [uninstall-check]", flag.ExitOnError)
+	kubeconfig := flags.String("kubeconfig", "", "the kubeconfig `file`; without one, the pod's own ServiceAccount is used")
+	flags.StringVar(&o.Jobs.Namespace, "namespace", "nodefence-system", "where the configs, Secrets and Jobs are")
+	flags.StringVar(&o.Jobs.ExecutorImage, "executor-image", "", "the `image` with the executor and the built-in agents (required)")
+	flags.StringVar(&o.Jobs.ClusterLabsImage, "clusterlabs-image", "", "the `image` with the ClusterLabs fence_* agents")
+	flags.StringVar((*string)(&o.Jobs.PullPolicy), "image-pull-policy", string(corev1.PullIfNotPresent), "the Jobs' pull policy")
+	flags.Func("image-pull-secret", "a pull `secret` for the Jobs; may be repeated", func(name string) error {
+		o.Jobs.PullSecrets = append(o.Jobs.PullSecrets, name)
+		return nil
+	})
+	flags.StringVar(&o.Jobs.PriorityClass, "job-priority-class", "", "the Jobs' PriorityClass")
+	flags.StringVar(&o.HTTPAddress, "http-address", ":8080", "where to serve /healthz, /readyz and /metrics")
+	flags.TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
+	format := flags.String("log-format", "json", "json or text")
+	printVersion := flags.Bool("version", false, "print the version and exit")
+	uninstallCheck := len(args) > 0 && args[0] == "uninstall-check"
+	if uninstallCheck {
+		args = args[1:]
+	}
+	_ = flags.Parse(args)
+
+	switch {
+	case *printVersion:
+		fmt.Println("nodefence-controller", version.String())
+		return nil
+	case flags.NArg() > 0:
+		return fmt.Errorf("unknown argument %q: see --help", flags.Arg(0))
+	case !slices.Contains([]corev1.PullPolicy{corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}, o.Jobs.PullPolicy):
+		return errors.New("--image-pull-policy must be Always, IfNotPresent or Never")
+	case o.Jobs.ExecutorImage == "" && !uninstallCheck:
+		return errors.New("--executor-image is required: give the image that `make images` built")
+	}
+	if o.Log, err = newLog(*format, level); err != nil {
+		return err
+	}
+	if o.Config, err = connect(*kubeconfig); err != nil {
+		return err
+	}
+	if uninstallCheck {
+		return manager.UninstallCheck(ctx, o.Config)
+	}
+	o.Log.Info("starting", "version", version.String())
+	return manager.Run(ctx, o)
+}
+
+func newLog(format string, level slog.Level) (*slog.Logger, error) {
+	var handler slog.Handler
+	switch options := (&slog.HandlerOptions{Level: level}); format {
+	case "json":
+		handler = slog.NewJSONHandler(os.Stderr, options)
+	case "text":
+		handler = slog.NewTextHandler(os.Stderr, options)
+	default:
+		return nil, errors.New("--log-format must be json or text")
+	}
+	log := slog.New(handler)
+	klog.SetSlogLogger(log)
+	crlog.SetLogger(logr.FromSlogHandler(handler))
+	return log, nil
+}
+
+// connect never falls back on ~/.kube/config: a fencer must not reach a cluster by accident.
+func connect(kubeconfig string) (config *rest.Config, err error) {
+	if kubeconfig != "" {
+		config, err = clientcmd.BuildConfigFromFlags("", kubeconfig)
+	} else if config, err = rest.InClusterConfig(); errors.Is(err, rest.ErrNotInCluster) {
+		err = errors.New("not running in a pod: pass -kubeconfig FILE")
+	}
+	if err == nil {
+		config.UserAgent = "nodefence-controller/" + version.String()
+	}
+	return config, err
+}

@@ -1,0 +1,255 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/permit"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+const (
+	// lostAfter is how long an executor may go without a beat.
+	lostAfter = 3 * permit.BeatEvery
+	// lastWords is how long to wait for the result of a Job that was dismissed, or whose pod has ended.
+	lastWords      = 5 * time.Second
+	longestBackoff = time.Minute
+	// refusedBackoff spaces the tries of an undo whose device refuses it, so that no account is locked.
+	refusedBackoff = 5 * time.Minute
+	keptAttempts   = 8
+)
+
+// current returns the Job that a step is using, or nil.
+func current(s *step) *api.OpenJob {
+	if n := len(s.Open); n > 0 && !s.Open[n-1].Dismissed {
+		return &s.Open[n-1]
+	}
+	return nil
+}
+
+func (f *fence) attemptOf(s *step) *attempt.FenceAttempt {
+	if job := current(s); job != nil {
+		return f.Attempts[job.Name]
+	}
+	return nil
+}
+
+// inFlight reports whether a step has been permitted, and its outcome is not in yet.
+func inFlight(s *step) bool {
+	return slices.ContainsFunc(s.Open, func(j api.OpenJob) bool { return j.Permitted && !j.Recorded })
+}
+
+// unsettled reports whether something that a step was permitted to do could still take effect.
+func unsettled(s *step) bool {
+	return slices.ContainsFunc(s.Open, func(j api.OpenJob) bool { return j.Permitted && !j.Settled })
+}
+
+// absorb brings what the executors have reported into the fence's status.
+func (f *fence) absorb() {
+	if !f.managed() {
+		return
+	}
+	for _, s := range f.all(func(s *step) bool { return len(s.Open) > 0 }) {
+		for i := range s.Open {
+			if job, a := &s.Open[i], f.Attempts[s.Open[i].Name]; a != nil {
+				f.absorbAttempt(s, job, a)
+			} else if job.Permitted {
+				f.absorbVanished(s, job)
+			}
+		}
+	}
+	f.listUndos()
+}
+
+func (f *fence) absorbAttempt(s *step, job *api.OpenJob, a *attempt.FenceAttempt) {
+	status := a.Status
+	job.Dismissed = job.Dismissed || a.Spec.Dismissed
+	if status.Claimed && !job.Permitted {
+		return // the cached fence is older than the attempt
+	}
+	s.Changed = s.Changed || status.Acted || status.Result != nil && status.Result.Changed && !f.dry()
+	if status.Claimed && !job.Recorded {
+		f.begin(s, job)
+		if status.Result != nil {
+			f.absorbResult(s, job, status.Result)
+		} else if status.Progress != "" && unfinished(s) {
+			s.Message = status.Progress
+		}
+	}
+	if !job.Dismissed {
+		if why := f.lost(a); why != "" {
+			f.absorbLoss(s, job, status.Claimed, why)
+		}
+	}
+	if job.Permitted && !job.Settled {
+		f.settle(s, job, a)
+	}
+}
+
+// begin notes that an attempt has been claimed.
+func (f *fence) begin(s *step, job *api.OpenJob) {
+	if slices.ContainsFunc(s.Attempts, func(a api.Attempt) bool { return a.Job == job.Name }) {
+		return
+	}
+	s.Attempts = append(s.Attempts[max(0, len(s.Attempts)-keptAttempts+1):], api.Attempt{Job: job.Name, StartedAt: *f.stampNow()})
+	s.StartedAt = cmp.Or(s.StartedAt, f.stampNow())
+	if unfinished(s) {
+		s.State, s.Message, s.RetryAt = api.StepRunning, "", nil
+	}
+}
+
+// close notes an attempt's outcome, and reports whether its step is still waiting for one.
+func (f *fence) close(s *step, job *api.OpenJob, outcome api.AttemptOutcome, message string) bool {
+	f.begin(s, job)
+	job.Recorded = true
+	a := &s.Attempts[slices.IndexFunc(s.Attempts, func(a api.Attempt) bool { return a.Job == job.Name })]
+	a.FinishedAt, a.Outcome, a.Message = f.stampNow(), outcome, clip(message)
+	if !unfinished(s) {
+		return false
+	}
+	s.State, s.Message = api.StepPending, a.Message
+	return true
+}
+
+func (f *fence) absorbResult(s *step, job *api.OpenJob, r *attempt.Report) {
+	// A prover stays to be asked again.
+	job.Dismissed = job.Dismissed || r.Outcome != api.AttemptSucceeded || !s.Proves
+	if len(r.Outputs) > 0 {
+		s.Outputs = r.Outputs
+	}
+	if !f.close(s, job, r.Outcome, r.Message) {
+		return
+	}
+	switch r.Outcome {
+	case api.AttemptSucceeded:
+		f.succeed(s, r)
+	case api.AttemptNotYet, api.AttemptAborted:
+		s.RetryAt = microTime(f.now.Add(poll))
+		if r.Outcome == api.AttemptNotYet && s.Effect == api.EffectRelease {
+			f.voidProof(s, r.Message)
+		}
+	default:
+		f.fail(s, r.Message, r.Outcome == api.AttemptFatal)
+	}
+}
+
+func (f *fence) succeed(s *step, r *attempt.Report) {
+	f.finish(s, api.StepSucceeded, r.Message)
+	s.Refused, s.Revision = false, ""
+	if f.dry() {
+		f.judgeCheck(s, r)
+		return
+	}
+	if after := r.UndoAfter.Or(0); after > 0 {
+		s.UndoAt = microTime(f.now.Add(after))
+	}
+	if s.Effect == api.EffectRelease {
+		f.Status.ReleasedAt = cmp.Or(f.Status.ReleasedAt, f.stampNow())
+		for _, passed := range f.stepsBefore(s) {
+			if unfinished(passed) {
+				f.finish(passed, api.StepSkipped, "not needed: the workloads were released first")
+			}
+		}
+	}
+}
+
+// voidProof starts the proof again, because the release looked for itself and did not like what it saw.
+func (f *fence) voidProof(release *step, why string) {
+	for _, s := range witnesses(f.proofSet(release)) {
+		if s.State == api.StepSucceeded && s.Effect == api.EffectObserve {
+			f.reopen(s, why)
+		} else if job := current(s); job != nil {
+			job.Dismissed = true
+		}
+	}
+}
+
+// fail uses up one of a step's tries. An undo never gives up.
+func (f *fence) fail(s *step, message string, fatal bool) {
+	s.Failures++
+	s.Message, s.Revision, s.Refused = clip(message), f.revision(s), fatal
+	backoff := min(f.Settings.RetryBackoff<<min(s.Failures-1, 16), longestBackoff)
+	switch {
+	case s.Stage != api.StageUndo && (fatal || s.Failures > s.Retries || f.Spec.Check):
+		f.finish(s, api.StepFailed, message)
+		return
+	case fatal:
+		backoff = refusedBackoff
+	}
+	s.RetryAt = microTime(f.now.Add(backoff))
+}
+
+// lost returns why an executor will not be heard from again, or "".
+func (f *fence) lost(a *attempt.FenceAttempt) string {
+	job := f.Jobs[a.Name]
+	switch {
+	case f.Blind:
+		f.wakeIn(poll)
+	case job.Unfit && (job.Node != f.Spec.NodeName || f.silent()):
+		return "its node, " + job.Node + ", is down"
+	case job.Outdated:
+		return "a node that it had to avoid is back"
+	case job.Ended && f.lasted(timer{jobEnded, a.Name}, poll):
+		return cmp.Or(job.Problem, "its pod ended without a result")
+	case a.Status.Executor != "" && f.lasted(timer{beatUnchanged, a.Name + "/" + strconv.FormatInt(a.Status.Beat, 10)}, lostAfter):
+		return "its executor stopped answering"
+	}
+	return ""
+}
+
+// absorbLoss gives a Job up. One that was never claimed costs no retry.
+func (f *fence) absorbLoss(s *step, job *api.OpenJob, claimed bool, why string) {
+	job.Dismissed = true
+	message := "the Job " + job.Name + " was lost: " + why
+	switch {
+	case claimed && !job.Recorded:
+		if f.close(s, job, api.AttemptLost, message) {
+			f.fail(s, message, false)
+		}
+	case unfinished(s) && f.Jobs[job.Name].Problem != "" && f.Jobs[job.Name].Ended:
+		// A pod that fails as it starts would otherwise be replaced in a tight loop.
+		s.Message, s.RetryAt = clip(message), microTime(f.now.Add(min(time.Duration(s.Jobs)*poll, longestBackoff)))
+	}
+}
+
+// absorbVanished deals with a permitted attempt that someone deleted. It may have acted, so it is taken to have.
+func (f *fence) absorbVanished(s *step, job *api.OpenJob) {
+	wanted := !job.Dismissed
+	f.out.Grave = f.out.Grave || wanted || !job.Settled
+	job.Dismissed = true
+	if job.Settled {
+		return
+	}
+	s.Changed = s.Changed || f.changes(s)
+	if message := "the FenceAttempt " + job.Name + " was deleted"; !job.Recorded && f.close(s, job, api.AttemptLost, message) && wanted {
+		f.fail(s, message, false)
+	}
+	job.Settled = f.lapsed(s, job)
+}
+
+func (f *fence) changes(s *step) bool { return !f.dry() && s.Effect != api.EffectObserve }
+
+// settle works out whether a permitted Job can still have an effect.
+func (f *fence) settle(s *step, job *api.OpenJob, a *attempt.FenceAttempt) {
+	switch r := a.Status.Result; {
+	case r != nil:
+		// A power command that was sent and not seen to work may yet work.
+		pending := a.Status.Acted && r.Outcome != api.AttemptSucceeded && (s.Effect == api.EffectStop || f.switchesOn(s))
+		job.Settled = !pending || f.lasted(timer{jobAnswered, job.Name}, f.Settings.CommandMargin)
+	case !a.Spec.Dismissed:
+	case !a.Status.Claimed:
+		job.Recorded, job.Settled = true, true
+	default:
+		if !job.Recorded && f.lasted(timer{jobDismissed, job.Name}, lastWords) {
+			f.close(s, job, api.AttemptLost, "the Job "+job.Name+" was told to stop, and did not answer")
+		}
+		job.Settled = f.lapsed(s, job) && job.Recorded
+	}
+}
+
+func (f *fence) lapsed(s *step, job *api.OpenJob) bool {
+	return f.lasted(timer{jobDismissed, job.Name}, permit.Lifetime+f.Settings.CommandMargin) || !f.changes(s)
+}

@@ -1,0 +1,198 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// advance moves the fence on as far as it can go now, and says what its Jobs should be doing.
+func (f *fence) advance() {
+	if f.Status.SuspectedAt == nil {
+		f.Status.SuspectedAt = f.stampNow()
+	}
+	if f.Status.NodeUID == "" && !f.nodeGone() {
+		f.Status.NodeUID = f.Node.UID
+	}
+	if w := f.next(); w != nil {
+		f.shown = *w
+	}
+}
+
+func (f *fence) next() *wait {
+	if f.nodeGone() {
+		return f.abandon()
+	}
+	if f.Status.Plan == nil && !f.ended() {
+		if w := f.adopt(); w != nil {
+			return f.withoutPlan(w)
+		}
+	}
+	f.noticeRetry()
+	switch {
+	case f.ended():
+		return f.undoWhatIsDue()
+	case f.Spec.Check:
+		return f.check()
+	case f.recovering():
+		return f.recover()
+	}
+	f.noticeTrigger()
+	f.noticeReturn()
+	f.noticeConfirm()
+	if why := f.needless(); why != "" {
+		return f.end(api.OutcomeNotNeeded, why)
+	}
+	if w := f.undoWhatIsDue(); w != nil {
+		return w
+	}
+	if f.cancelled() {
+		return f.awaitRecovery(nil)
+	}
+	w := f.fenceNode()
+	if w == nil || w.endsIfWell {
+		return f.awaitRecovery(w)
+	}
+	return w
+}
+
+// fenceNode runs the isolation and fence steps. It returns nil once they have all run.
+func (f *fence) fenceNode() *wait {
+	f.noticeReadings()
+	f.skipToRelease()
+	steps := f.remaining()
+	if release := f.nextRelease(); release != nil && f.confirmed() {
+		f.start()
+		f.releaseOnWord(release)
+		steps = steps[slices.Index(steps, release):]
+	}
+	var w *wait
+	if f.started() || f.graceOver() {
+		w = f.walk(steps)
+	} else {
+		w = f.inGrace()
+	}
+	if w != nil {
+		f.prepare(w)
+	} else if f.stopped() && f.Status.StoppedHeartbeat == "" {
+		f.markStopped()
+	}
+	return w
+}
+
+// walk takes the steps in order, and returns what the first unfinished one waits for.
+func (f *fence) walk(steps []*step) *wait {
+	for _, s := range steps {
+		if unfinished(s) && !f.inPlay(s) {
+			f.finish(s, api.StepSkipped, "not needed: "+s.FallbackFor+" did not give up")
+		}
+		if unfinished(s) {
+			if w := f.take(s); w != nil {
+				return w.at(s)
+			}
+		}
+		if f.blocks(s) {
+			return f.giveUp(s).at(s)
+		}
+	}
+	return nil
+}
+
+// take runs a step if every gate lets it. It returns nil only if that has finished the step.
+func (f *fence) take(s *step) *wait {
+	for _, gate := range gates {
+		if w := gate(f, s); w != nil || !unfinished(s) {
+			return w
+		}
+	}
+	return f.run(s)
+}
+
+func (f *fence) nodeGone() bool {
+	return f.Node == nil || f.Status.NodeUID != "" && f.Status.NodeUID != f.Node.UID || f.Spec.NodeUID != "" && f.Spec.NodeUID != f.Node.UID
+}
+
+// abandon ends the fence of a Node that is gone. Its marks went with it, and a new Node of that name is not ours to touch.
+func (f *fence) abandon() *wait {
+	for _, s := range f.all(unfinished) {
+		f.out.Grave = true
+		f.finish(s, api.StepSkipped, "the Node was deleted")
+	}
+	if f.ended() {
+		return nil
+	}
+	message := "the Node was deleted"
+	switch {
+	case f.Status.NodeUID == "":
+		message = fmt.Sprintf("there is no such Node as %s", f.Spec.NodeName)
+	case f.leftOff():
+		message += "; its machine was switched off, and stays off"
+	}
+	return f.conclude(api.OutcomeNodeDeleted, message)
+}
+
+func (f *fence) withoutPlan(w *wait) *wait {
+	switch {
+	case f.cancelled():
+		return f.conclude(api.OutcomeCancelled, "cancelled before it had a plan")
+	case f.Spec.Check:
+		return f.conclude(api.OutcomeCheckFailed, w.message)
+	case f.Spec.Triggered:
+		return f.conclude(api.OutcomeNotNeeded, w.message)
+	}
+	return w
+}
+
+// needless returns why a triggered fence that has changed nothing should end now, or "".
+func (f *fence) needless() string {
+	if !f.Spec.Triggered || f.cancelled() {
+		return ""
+	}
+	present, v := f.present(), f.reason()
+	switch {
+	case f.dry() && present != nil && present.Broken == "" && !f.wouldBeDry(present):
+		return "the dry run was switched off"
+	case f.ran() || f.stopped():
+		return ""
+	case v.clear:
+		return "the trigger cleared, and nothing was changed"
+	case v.exempt != "":
+		return v.exempt + ", and nothing was changed"
+	case !f.started() && !f.matchesConfig():
+		return "its config changed before it began"
+	}
+	return ""
+}
+
+func (f *fence) matchesConfig() bool {
+	p := f.present()
+	if p == nil {
+		return false
+	}
+	outline := p.PlanStatus
+	outline.DryRun = f.wouldBeDry(p)
+	return equality.Semantic.DeepEqual(&outline, f.Status.Plan) && slices.EqualFunc(p.Steps, f.Status.Steps, func(now api.PlannedStep, frozen step) bool {
+		now.Source = frozen.Source
+		return equality.Semantic.DeepEqual(now, frozen.PlannedStep)
+	})
+}
+
+// end concludes the fence once nothing that it permitted can still take effect.
+func (f *fence) end(outcome api.FenceOutcome, message string) *wait {
+	if s := f.first(unsettled); s != nil {
+		return settling(s)
+	}
+	for _, s := range f.all(func(s *step) bool { return unfinished(s) && s.Stage != api.StageUndo }) {
+		f.finish(s, api.StepSkipped, "the fence ended first")
+	}
+	return f.conclude(outcome, message)
+}
+
+func (f *fence) conclude(outcome api.FenceOutcome, message string) *wait {
+	f.Status.EndedAt, f.Status.Outcome, f.Status.Message = f.stampNow(), outcome, clip(message)
+	f.out.Grave = f.out.Grave || outcome != api.OutcomeCheckPassed
+	return nil
+}

@@ -1,0 +1,152 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// display writes the fields that people read. No rule reads them back.
+func (f *fence) display() {
+	status, w := &f.Status, f.shown
+	status.Phase, status.Step, status.Attempt = f.phase(), "", ""
+	if s := w.step; s != nil {
+		status.Step, status.Attempt = s.Name, tries(s)
+	}
+	switch {
+	case w.reason != "":
+		status.Reason, status.Message = w.reason, w.message
+		if note := f.confirmNote(); note != "" {
+			status.Message = note + "; " + status.Message
+		}
+		if f.dry() && !f.Spec.Check && !strings.HasPrefix(status.Message, dryRunWords) {
+			status.Message = dryRunWords + ": " + status.Message
+		}
+		status.Message = clipLong(status.Message)
+	case f.ended() && f.recovering():
+		status.Reason, status.Message = string(status.Outcome), f.lastMessage()
+	case f.ended():
+		status.Reason = string(status.Outcome)
+	}
+	stalled := status.Phase == api.PhaseHeld || status.Phase == api.PhaseGaveUp || w.reason == api.ReasonUndoBlocked || w.reason == api.ReasonCannotStart
+	f.setCondition(api.ConditionSucceeded, f.succeeded())
+	f.setCondition(api.ConditionStalled, conditionStatus(stalled))
+	needs := &f.out.Needs
+	if f.fencesNode() && !f.dry() && !f.ended() && !f.recovering() && !f.returned() {
+		needs.Doomed, needs.Down = true, needs.Down || f.Status.StoppedHeartbeat != ""
+	}
+}
+
+const dryRunWords = "dry run"
+
+func (f *fence) phase() api.Phase {
+	switch outcome := f.Status.Outcome; {
+	case outcome == api.OutcomeRecovered:
+		return api.PhaseRecovered
+	case outcome == api.OutcomeCheckPassed || outcome == api.OutcomeCheckFailed:
+		return api.PhaseChecked
+	case f.ended():
+		return api.PhaseCancelled
+	case f.Spec.Check:
+		return api.PhaseChecking
+	case f.cancelled() && !f.recovering():
+		return api.PhaseCancelled
+	case f.shown.phase != "":
+		return f.shown.phase
+	case f.recovering():
+		return api.PhaseRecovering
+	case !f.started():
+		return api.PhaseSuspected
+	case f.finished():
+		return api.PhaseFenced
+	}
+	return api.PhaseFencing
+}
+
+func tries(s *step) string {
+	if s.Stage == api.StageUndo {
+		return fmt.Sprint(s.Failures + 1)
+	}
+	count := s.Failures
+	if s.State != api.StepFailed {
+		count++
+	}
+	return fmt.Sprintf("%d/%d", min(count, s.Retries+1), s.Retries+1)
+}
+
+// summary says in a few words what the fence has done.
+func (f *fence) summary() string {
+	status := f.Status
+	switch {
+	case f.dry():
+		var names []string
+		for _, s := range f.all(func(s *step) bool { return fencing(s) && s.State == api.StepSucceeded }) {
+			names = append(names, s.Name)
+		}
+		return dryRunWords + ": would have run " + cmp.Or(strings.Join(names, ", "), "nothing")
+	case status.ReleasedAt != nil && status.LastHeardAt != nil && f.Spec.Triggered:
+		return fmt.Sprintf("released %s after the last heartbeat", status.ReleasedAt.Sub(status.LastHeardAt.Time).Round(100*time.Millisecond))
+	case status.ReleasedAt != nil:
+		return "released"
+	case f.fencesNode() && f.any(func(s *step) bool { return s.Effect == api.EffectRelease }):
+		return "nothing was released"
+	case slices.ContainsFunc(f.all(fencing), func(s *step) bool { return unfinished(s) || f.blocks(s) }):
+		return "some steps have not run"
+	}
+	return "the steps have run"
+}
+
+// lastMessage is the message of a fence that has recovered.
+func (f *fence) lastMessage() string {
+	opening := f.summary()
+	if f.Status.Outcome == api.OutcomeCancelled {
+		opening = "cancelled"
+	}
+	switch later := f.first(func(s *step) bool { return s.Stage == api.StageUndo && unfinished(s) }); {
+	case f.Status.Outcome == api.OutcomeNodeDeleted:
+		return f.Status.Message
+	case f.dry():
+		return opening
+	case later != nil && f.step(later.Reverses).UndoAt != nil:
+		return fmt.Sprintf("%s; %s stays until %s", opening, later.Reverses, f.step(later.Reverses).UndoAt.UTC().Format(time.RFC3339))
+	}
+	return opening + "; everything is put back"
+}
+
+func (f *fence) succeeded() metav1.ConditionStatus {
+	was := meta.IsStatusConditionTrue(f.Status.Conditions, api.ConditionSucceeded)
+	switch outcome := f.Status.Outcome; {
+	case was || outcome == api.OutcomeRecovered || outcome == api.OutcomeCheckPassed:
+		return metav1.ConditionTrue
+	case f.ended() || f.cancelled():
+		return metav1.ConditionFalse
+	case f.Spec.Check || f.recovering():
+		return metav1.ConditionUnknown
+	case f.gaveUp():
+		return metav1.ConditionFalse
+	case f.finished():
+		return metav1.ConditionTrue
+	}
+	return metav1.ConditionUnknown
+}
+
+func conditionStatus(is bool) metav1.ConditionStatus {
+	if is {
+		return metav1.ConditionTrue
+	}
+	return metav1.ConditionFalse
+}
+
+func (f *fence) setCondition(kind string, status metav1.ConditionStatus) {
+	meta.SetStatusCondition(&f.Status.Conditions, metav1.Condition{
+		Type: kind, Status: status, Reason: cmp.Or(f.Status.Reason, api.ReasonStarting), ObservedGeneration: f.Generation,
+		LastTransitionTime: metav1.NewTime(f.now.Truncate(time.Second)),
+	})
+}

@@ -1,0 +1,227 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
+)
+
+// A gate holds a step back, or skips it. All of them are passed again before every permit and every renewal.
+type gate func(*fence, *step) *wait
+
+var gates = []gate{
+	notPaused,
+	noFenceGoesFirst,
+	reasonStands,
+	somethingToReverse,
+	whenHolds,
+	configIntact,
+	delayOver,
+	approved,
+	notTwice,
+	nodeIsBack,
+	backoffOver,
+	othersSettled,
+	proofStands,
+	guardsAllow,
+}
+
+// poll is how often a wait that depends on other nodes is decided again.
+const poll = time.Second
+
+func notPaused(f *fence, s *step) *wait {
+	why := f.pausedBecause()
+	if why == "" || f.dry() || s.Effect == api.EffectObserve {
+		return nil
+	}
+	return f.hold(held(api.ReasonPaused, "%s", why))
+}
+
+func (f *fence) pausedBecause() string {
+	note, nodePaused := f.Node.Paused()
+	switch present := f.present(); {
+	case f.Settings.Paused != "":
+		return f.Settings.Paused
+	case nodePaused:
+		return "the node is paused (" + text.Line(note, 200) + "): " + f.command("resume")
+	case f.Settings.DryRun || present != nil && present.DryRun:
+		return "a dry run was switched on in mid-fence: switch it off to go on"
+	}
+	return ""
+}
+
+// hold lets a triggered fence whose trigger has cleared recover from a long wait.
+func (f *fence) hold(w *wait) *wait {
+	w.endsIfWell = f.Spec.Triggered
+	return w
+}
+
+func noFenceGoesFirst(f *fence, s *step) *wait {
+	var first *fence
+	switch {
+	case f.switchesOn(s) && fencing(s):
+		// What this fence switched off it switches on, or two fences could wait for each other.
+	case fencing(s):
+		first = f.yieldsTo()
+	default:
+		i := slices.IndexFunc(f.fences, func(other *fence) bool {
+			return other != f && (other.urgent() || s.Stage == api.StageRecovery && other.holdsNode())
+		})
+		if i >= 0 {
+			first = f.fences[i]
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	return f.hold(held(api.ReasonOtherFence, "the fence %s goes first", first.name()).with(idle))
+}
+
+// reasonStands keeps a fence from harming a node whose trigger has cleared. A release needs its proof instead.
+func reasonStands(f *fence, s *step) *wait {
+	if !fencing(s) || !harmful(s) && !s.Proves {
+		return nil
+	}
+	switch v := f.reason(); {
+	case v.broken:
+		return held(api.ReasonBadConfig, "the trigger %s; mend what it reads, or %s", v.doubt, f.command("cancel"))
+	case v.doubt != "":
+		return working(api.ReasonUnsure, "%s", v.doubt)
+	case v.clear:
+		return working(api.ReasonTriggerClear, "the trigger has cleared").with(idle).orRecover()
+	case v.exempt != "":
+		return held(api.ReasonPaused, "%s; this goes on when that ends, or %s", v.exempt, f.command("cancel")).orRecover()
+	case !f.graceOver():
+		return f.inGrace()
+	}
+	return nil
+}
+
+// somethingToReverse skips the `on` of a reboot unless this fence switched that device off.
+func somethingToReverse(f *fence, s *step) *wait {
+	if !fencing(s) || !f.switchesOn(s) {
+		return nil
+	}
+	switch {
+	case f.Status.Proof == api.ProofConfirmed:
+		f.finish(s, api.StepSkipped, "a confirm switches nothing on")
+	case s.Reverses == "":
+	case unsettled(f.step(s.Reverses)):
+		return settling(f.step(s.Reverses))
+	case f.dry():
+		f.finish(s, api.StepSkipped, "a dry run switches nothing off")
+	case !f.step(s.Reverses).Changed:
+		f.finish(s, api.StepSkipped, "this fence did not switch it off")
+	}
+	return nil
+}
+
+func whenHolds(f *fence, s *step) *wait {
+	if s.ReachedAt != nil {
+		return nil
+	}
+	switch v := f.applies(s); {
+	case v.clear:
+		f.finish(s, api.StepSkipped, quote(s.When)+" is false")
+	case v.broken:
+		return f.hold(held(api.ReasonBadConfig, "step %s: %s; mend what it reads, or %s", s.Name, v.doubt, f.command("cancel")))
+	case !v.holds:
+		return working(api.ReasonUnsure, "%s", v.doubt)
+	default:
+		s.ReachedAt = f.stampNow()
+	}
+	return nil
+}
+
+func configIntact(f *fence, s *step) *wait {
+	if present := f.present(); harmful(s) && present != nil && present.Broken != "" {
+		return f.hold(held(api.ReasonBadConfig, "%s", present.Broken))
+	}
+	return nil
+}
+
+func (f *fence) onWord(s *step) bool { return s.Effect == api.EffectRelease && f.confirmed() }
+
+func delayOver(f *fence, s *step) *wait {
+	delay := s.Delay.Or(0)
+	if s.StartedAt != nil || f.onWord(s) || f.reached(s.ReachedAt.Add(delay)) {
+		return nil
+	}
+	return working(api.ReasonDelay, "waiting %s before %s", delay, s.Name)
+}
+
+func (f *fence) awaitsApproval(s *step) bool {
+	return s.Approval && !f.dry() && !slices.Contains(f.Spec.Approved, s.Name)
+}
+
+func approved(f *fence, s *step) *wait {
+	if !f.awaitsApproval(s) || f.onWord(s) {
+		return nil
+	}
+	return f.hold(held(api.ReasonApproval, "%s needs approval: %s", s.Name, f.command("approve")))
+}
+
+// notTwice keeps a machine that someone has switched on again from being switched off while it heartbeats.
+func notTwice(f *fence, s *step) *wait {
+	again := slices.ContainsFunc(s.Attempts, func(a api.Attempt) bool { return a.Outcome == api.AttemptSucceeded })
+	if s.Effect != api.EffectStop || !again || s.Failures == 0 || f.silent() {
+		return nil
+	}
+	return working(api.ReasonAwaitingNode, "the machine is running again").with(idle).orRecover()
+}
+
+// nodeIsBack keeps the out-of-service taint on a node that is down, and recovery steps off it.
+func nodeIsBack(f *fence, s *step) *wait {
+	lifts := s.Stage == api.StageUndo && f.step(s.Reverses).Effect == api.EffectRelease
+	if !lifts && (s.Stage != api.StageRecovery || inFlight(s) || !f.fencesNode()) {
+		return nil
+	}
+	pulse := f.kubelet()
+	if lifts && !f.Heartbeat.After(facts.Heartbeat(f.Status.StoppedHeartbeat)) || pulse.Exists && (f.silent() || pulse.Unheard) {
+		return working(api.ReasonAwaitingNode, "waiting for the node to be heard from").with(idle)
+	}
+	return nil
+}
+
+func backoffOver(f *fence, s *step) *wait {
+	if s.RetryAt == nil || f.reached(s.RetryAt.Time) {
+		return nil
+	}
+	w := working(api.ReasonRetrying, "%s will be tried again: %s", s.Name, s.Message)
+	if s.Stage == api.StageUndo {
+		w.jobs = idle
+	}
+	return w
+}
+
+// othersSettled keeps a node to one step at a time, and a late command from undoing the step that follows it.
+func othersSettled(f *fence, s *step) *wait {
+	if f.dry() || s.Effect == api.EffectObserve {
+		return nil
+	}
+	for _, other := range f.fences {
+		if other.dry() {
+			continue
+		}
+		blocker := other.first(func(o *step) bool {
+			switch {
+			case o == s:
+				return slices.ContainsFunc(s.Open, func(j api.OpenJob) bool { return j.Dismissed && j.Permitted && !j.Recorded })
+			case o.Effect == api.EffectObserve || !unsettled(o):
+				return false
+			case inFlight(o):
+				return !inFlight(s)
+			case s.Effect == api.EffectRestore:
+				return o.Effect == api.EffectStop || o.Effect == api.EffectRelease || o.Effect == api.EffectDisrupt && other == f
+			}
+			return s.Effect != api.EffectDisrupt && other.switchesOn(o)
+		})
+		if blocker != nil {
+			return settling(blocker).with(armed)
+		}
+	}
+	return nil
+}

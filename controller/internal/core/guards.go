@@ -1,0 +1,144 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/nodefence/nodefence/controller/internal/guard"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// guardsAllow stops harmful steps, and releases on inferred proof. Looking, undoing and releasing on observed proof go on.
+func guardsAllow(f *fence, s *step) *wait {
+	if f.dry() || s.Effect == api.EffectObserve {
+		return nil
+	}
+	claim := f.claim(s)
+	if claim.Guarded && f.Blind {
+		f.wakeIn(poll)
+		return working(api.ReasonUnsure, "the controller's view of the cluster is not live")
+	}
+	var refusal *guard.Refusal
+	if claim.Guarded {
+		if fencing(s) && f.flapping() {
+			return f.hold(held(api.ReasonFlap, "flap limit: this plan fenced the node %d times within %s; find out why, then %s",
+				f.Settings.FlapLimit, f.Settings.FlapWindow, f.command("approve")))
+		}
+		refusal = f.Cluster.Storm(f.Settings, f.now)
+	}
+	if refusal == nil {
+		refusal = f.Ledger.Refuses(claim)
+	}
+	if refusal == nil {
+		return nil
+	}
+	f.wakeIn(poll)
+	w := held(refusal.Reason, "%s", refusal.Message)
+	switch refusal.Reason {
+	case api.ReasonBudget:
+		w.jobs = queued
+	case api.ReasonUnsure, api.ReasonOtherFence:
+		w.phase, w.jobs = "", armed
+	}
+	if s.Effect == api.EffectRelease {
+		w.jobs = armed // the proof must stay fresh, or the guard would no longer be what it waits for
+	}
+	return f.hold(w)
+}
+
+// claim is what the step must reserve before it is permitted.
+func (f *fence) claim(s *step) guard.Claim {
+	inferred := s.Effect == api.EffectRelease && weakest(f.proofs(s)) == api.ProofInferred
+	stops := s.Effect == api.EffectStop || inferred
+	c := guard.Claim{
+		Slot: guard.Slot{
+			Owner: guard.Owner{Node: f.Spec.NodeName, Fence: f.name(), FenceUID: string(f.UID)},
+			Step:  s.Name, Sequence: s.Jobs, Budget: stops, Repair: !f.fencesNode() || !fencing(s),
+		},
+		Guarded: harmful(s) || inferred,
+		Budget:  guard.Budget(f.Settings, f.Cluster.Nodes),
+	}
+	if job := current(s); job != nil {
+		c.Slot.Job = job.Name
+	}
+	if limit := f.Status.Plan.MaxConcurrent; limit > 0 && fencing(s) && (c.Guarded || !f.fencesNode()) {
+		c.Plan, c.MaxConcurrent = f.Status.Plan.Name, int(limit)
+	}
+	if stops && f.Settings.QuorumGuard {
+		for _, members := range f.Cluster.Quorums {
+			if slices.Contains(f.Node.Quorums(), members.Quorum) {
+				c.Quorums = append(c.Quorums, members)
+			}
+		}
+	}
+	return c
+}
+
+// flapping reports whether the flap limit holds the fence. Once it does, only a person lifts it.
+func (f *fence) flapping() bool {
+	if !f.Spec.Triggered || f.Settings.FlapLimit == 0 || slices.Contains(f.Spec.Approved, api.ApproveFlap) {
+		return false
+	}
+	if !f.Status.Flapping && !f.any(func(s *step) bool { return s.Changed || inFlight(s) }) {
+		count := 0
+		for _, other := range f.fences {
+			if other != f && other.countsAsFlap() && other.Status.Plan.Name == f.Status.Plan.Name {
+				count++
+			}
+		}
+		f.Status.Flapping = count >= f.Settings.FlapLimit
+	}
+	return f.Status.Flapping
+}
+
+func (f *fence) countsAsFlap() bool {
+	if !f.Spec.Triggered || f.dry() || f.nodeGone() {
+		return false
+	}
+	return f.any(func(s *step) bool {
+		acted := s.Changed || s.State == api.StepSucceeded && s.Effect != api.EffectObserve
+		return acted && fencing(s) && s.StartedAt != nil && f.now.Sub(s.StartedAt.Time) < f.Settings.FlapWindow
+	})
+}
+
+// freeLedger gives back the slots of Jobs that have settled, and the holds of fences that have recovered.
+func (d *decision) freeLedger() {
+	change := &d.out.Ledger
+	for _, slot := range d.Ledger.Slots {
+		if slot.Node == d.Name && d.retired(slot.FenceUID, slot.Step, slot.Job, slot.Sequence, func(j api.OpenJob) bool { return j.Settled }) {
+			change.FreeSlots = append(change.FreeSlots, slot.Job)
+		}
+	}
+	for _, hold := range d.Ledger.Holds {
+		if hold.Node != d.Name {
+			continue
+		}
+		if f := d.owner(hold.FenceUID); f == nil || f.ended() {
+			change.FreeHolds = append(change.FreeHolds, hold.FenceUID)
+		}
+	}
+	if !change.Empty() {
+		d.Ledger, _ = d.Ledger.Apply(*change)
+	}
+}
+
+// owner finds a fence by its UID. That there is none is believed only of fresh facts.
+func (d *decision) owner(uid string) *fence {
+	for _, f := range d.fences {
+		if string(f.UID) == uid {
+			return f
+		}
+	}
+	d.out.Grave = true
+	return nil
+}
+
+// retired reports whether a Job's fence is done with it. A Job that the fence does not know of yet is newer than the
+// cached fence, and is left alone.
+func (d *decision) retired(fenceUID, stepName, job string, sequence int32, over func(api.OpenJob) bool) bool {
+	f := d.owner(fenceUID)
+	if f == nil {
+		return true
+	}
+	s := f.step(stepName)
+	return s != nil && sequence <= s.Jobs && !slices.ContainsFunc(s.Open, func(j api.OpenJob) bool { return j.Name == job && !over(j) })
+}

@@ -1,0 +1,74 @@
+package core
+
+import (
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/guard"
+	"github.com/nodefence/nodefence/controller/internal/plan"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// Facts are what one decision rests on. Decide changes none of them.
+type Facts struct {
+	// Name is the node's name. Node is nil if no Node has it.
+	Name      string
+	Node      *facts.Node
+	Heartbeat facts.Heartbeat
+	// Leases holds the node's Leases by namespace.
+	Leases map[string]facts.Pulse
+	// Blind says that the controller cannot show that its view is live.
+	Blind bool
+	// Events and Pods are empty unless Watched says otherwise.
+	Events  []Event
+	Pods    []facts.Pod
+	Watched facts.Uses
+
+	// Plans are best first.
+	Plans    []*plan.Plan
+	Settings plan.Settings
+	// Fences are the node's, oldest first. Attempts and Jobs are by name.
+	Fences   []*api.NodeFence
+	Attempts map[string]*attempt.FenceAttempt
+	Jobs     map[string]Job
+
+	Cluster guard.Cluster
+	Ledger  guard.Ledger
+	// Armed and Looking count the other nodes whose Jobs wait, and those of them that are held.
+	Armed, Looking int
+
+	// Controller identifies this process.
+	Controller string
+}
+
+// Event is a recent event about the node.
+type Event struct {
+	facts.Event
+	At time.Time
+}
+
+// Job is what is known of an attempt's Job.
+type Job struct {
+	Exists bool
+	// Ended says that its pod has exited or is gone.
+	Ended bool
+	// Node is where its pod is, and Unfit says that this node is down or being stopped.
+	Node  string
+	Unfit bool
+	// Outdated says that its pod has no node, and is kept off one that has since come back.
+	Outdated bool
+	// Problem is why it cannot start, or how it ended.
+	Problem string
+}
+
+// World answers the questions that need CEL or the config. Its answers depend on nothing but their arguments and
+// the config that the plans came from.
+type World interface {
+	Bool(source string, v facts.Vars) (bool, error)
+	String(source string, v facts.Vars) (string, error)
+	Uses(source string) facts.Uses
+	Agent(name string) (plan.Agent, bool)
+	// Revision changes when a ConfigMap or the PodTemplate behind a step does.
+	Revision(api.ParamSource) string
+}

@@ -1,0 +1,152 @@
+package core
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// ConfirmLifetime is how long a person's word stands as proof.
+const ConfirmLifetime = 10 * time.Minute
+
+func (f *fence) noticeTrigger() {
+	if v := f.reason(); v.clear && (f.started() || f.cancelled()) {
+		f.Status.Interrupted = true
+	}
+	if !f.Spec.Triggered && f.kubelet().Exists && f.silent() {
+		f.Status.WasSilent = true
+	}
+}
+
+// markStopped notes the heartbeat after which any other means that the node is back.
+func (f *fence) markStopped() {
+	f.Status.StoppedHeartbeat, f.Status.ReturnedAt = string(f.Heartbeat), nil
+	f.out.Grave = true
+}
+
+// noticeReturn ends the stop-and-release for good once a node that was taken to be off is heard from.
+func (f *fence) noticeReturn() {
+	stopped := facts.Heartbeat(f.Status.StoppedHeartbeat)
+	if stopped == "" || f.returned() || !f.Heartbeat.After(stopped) {
+		return
+	}
+	f.Status.ReturnedAt, f.out.Grave = f.stampNow(), true
+	if release := f.nextRelease(); release != nil && release.ReachedAt != nil {
+		for _, s := range append(append(f.stepsBefore(release), release), f.fallbackOf(release)...) {
+			if unfinished(s) || f.blocks(s) {
+				f.finish(s, api.StepSkipped, "the node came back first")
+			}
+		}
+	}
+}
+
+func (f *fence) noticeConfirm() {
+	given, seen := f.Spec.Confirm, f.Status.Confirmation
+	if given == nil {
+		if seen != nil && seen.State == api.ConfirmationStanding && f.nextRelease() != nil {
+			f.Status.Confirmation = nil // taken back
+		}
+		return
+	}
+	if seen == nil || seen.By != given.By || !seen.At.Equal(&given.At) {
+		seen = &api.Confirmation{Confirm: *given, State: api.ConfirmationStanding, SeenAt: *f.stampNow(), Heartbeat: string(f.Heartbeat)}
+		f.Status.Confirmation, f.out.Grave = seen, true
+		if release := f.nextRelease(); release != nil && release.State != api.StepRunning {
+			f.restart(release)
+		}
+	}
+	if seen.State != api.ConfirmationStanding || f.nextRelease() == nil {
+		return
+	}
+	from := seen.SeenAt.Time
+	if seen.At.Time.Before(from) {
+		from = seen.At.Time
+	}
+	switch {
+	// spec.confirm.at is in whole seconds.
+	case f.Heartbeat.After(facts.Heartbeat(seen.Heartbeat)) || f.kubelet().HeardAt.After(from.Add(time.Second)):
+		seen.State, f.out.Grave = api.ConfirmationRefused, true
+	case f.reached(from.Add(ConfirmLifetime)):
+		seen.State = api.ConfirmationLapsed
+	}
+}
+
+// confirmed reports whether a person's word counts now: the node must bear it out by its silence.
+func (f *fence) confirmed() bool {
+	c := f.Status.Confirmation
+	return c != nil && c.State == api.ConfirmationStanding && !f.dry() && f.silent()
+}
+
+// confirmNote says what became of a confirm that has not led to a release.
+func (f *fence) confirmNote() string {
+	c := f.Status.Confirmation
+	switch {
+	case c == nil || f.Spec.Confirm == nil || f.Status.ReleasedAt != nil || f.recovering() || f.ended():
+		return ""
+	case c.State == api.ConfirmationRefused:
+		return "the confirm was refused, because the node was heard from after it"
+	case c.State == api.ConfirmationLapsed:
+		return "the confirm has lapsed"
+	case f.nextRelease() == nil:
+		return "the confirm does nothing, because no release is due"
+	case !f.confirmed():
+		return fmt.Sprintf("the confirm counts once the node has been silent for %s", f.Settings.LeaseTimeout)
+	}
+	return ""
+}
+
+// releaseOnWord swaps a release that would ask its own device again, which may be what is broken, for the plain one.
+func (f *fence) releaseOnWord(release *step) {
+	ownDevice := f.any(func(s *step) bool { return s.Proves && s.Agent == release.Agent })
+	if ownDevice && !release.Changed && !inFlight(release) {
+		release.Agent, release.Action, release.Undo = plainRelease.Agent, plainRelease.Action, plainRelease.Undo
+		release.Source = api.ParamSource{PodTemplate: release.Source.PodTemplate}
+	}
+}
+
+// noticeRetry gives steps a fresh start when a person asks, or when the config that failed has changed.
+func (f *fence) noticeRetry() {
+	asked := f.Spec.Retry != f.Status.ObservedRetry
+	f.Status.ObservedRetry = f.Spec.Retry
+	if f.Spec.Check {
+		return
+	}
+	mended := func(s *step) bool { return asked || s.Revision != "" && s.Revision != f.revision(s) }
+	steps := f.remaining()
+	if f.recovering() {
+		steps = f.all(func(s *step) bool { return s.Stage == api.StageRecovery })
+	}
+	for _, s := range steps {
+		if !f.blocks(s) {
+			continue
+		}
+		if s.FallbackFor != "" && mended(f.step(s.FallbackFor)) {
+			f.restart(f.step(s.FallbackFor))
+		} else if mended(s) {
+			f.restart(s)
+		}
+	}
+	for _, s := range f.all(func(s *step) bool { return s.Revision != "" && s.State != api.StepFailed }) {
+		if mended(s) && !inFlight(s) {
+			f.forgive(s)
+		}
+	}
+}
+
+// restart makes a step, and its fallback, pending again with all its retries.
+func (f *fence) restart(s *step) {
+	for _, s := range append(f.fallbackOf(s), s) {
+		s.State, s.FinishedAt = api.StepPending, nil
+		f.forgive(s)
+	}
+}
+
+func (f *fence) forgive(s *step) {
+	s.Failures, s.RetryAt, s.Refused, s.WrongDevice, s.Revision = 0, nil, false, false, ""
+	// A new Job reads the Secret afresh.
+	if job := current(s); job != nil && !inFlight(s) {
+		job.Dismissed = true
+	}
+}

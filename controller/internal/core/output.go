@@ -1,0 +1,86 @@
+package core
+
+import (
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/guard"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// Decision is what to do about one node. Its writes are made in the order of its fields.
+type Decision struct {
+	// Fences must all be written, and then Ledger, before anything else is: a fence records what is about to be done.
+	Fences []FenceWrite
+	Ledger guard.Change
+	// Attempts have a new permit, look or dismissal.
+	Attempts []*attempt.FenceAttempt
+	// Launches are Jobs to make.
+	Launches []Launch
+	// Discards are attempts to delete, with their Jobs.
+	Discards []*attempt.FenceAttempt
+
+	// Grave says that the writes permit or conclude something, so they may be made only if the facts have just been
+	// read from the API server.
+	Grave bool
+	// Wake is when to decide again if nothing changes, or zero for never.
+	Wake   time.Time
+	Memory Memory
+	Needs  Needs
+	// Problem is why a trigger cannot be evaluated.
+	Problem string
+}
+
+// Writes reports whether there is anything to write.
+func (d Decision) Writes() bool {
+	return len(d.Fences)+len(d.Attempts)+len(d.Launches)+len(d.Discards) > 0 || !d.Ledger.Empty()
+}
+
+// FenceWrite is one version-checked write to a NodeFence.
+type FenceWrite struct {
+	Op    Op
+	Fence *api.NodeFence
+	// Was is the stored fence, or nil for Create.
+	Was *api.NodeFence
+}
+
+// Op is a kind of write.
+type Op int
+
+// The writes to a NodeFence.
+const (
+	Create Op = iota
+	SetFinalizers
+	SetStatus
+	Delete
+)
+
+// Launch is a Job to make. Its attempt is made first, unless it has a UID.
+type Launch struct {
+	Attempt *attempt.FenceAttempt
+	// OffNode forbids the fenced node itself, which otherwise is only avoided.
+	OffNode bool
+}
+
+// Needs says what the next decision depends on, so that a healthy node costs nothing per heartbeat.
+type Needs struct {
+	Uses facts.Uses
+	// Timeout is the shortest silence of any of the node's Leases that matters.
+	Timeout time.Duration
+	// Active says that a fence is at work, so every heartbeat and every change of the ledger matters.
+	Active bool
+	// Doomed says that the node may soon be stopped, and Down that it has been: Jobs are kept off it.
+	Doomed, Down bool
+	Waiting      Waiting
+}
+
+// Waiting is why a node has Jobs that are not at work.
+type Waiting int
+
+// The reasons for Jobs to wait.
+const (
+	NotWaiting Waiting = iota
+	Armed
+	Looking
+)

@@ -1,0 +1,121 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// longestRound bounds a round of looks, so that Jobs that cannot start give their place to another fence's.
+const longestRound = 2 * time.Minute
+
+// prepare says which Jobs should stand by, or look, while the fence waits.
+func (f *fence) prepare(w *wait) {
+	switch {
+	case f.dry() || w.jobs == idle:
+	case w.jobs == watching:
+		f.lookNowAndThen(w)
+	case w.step != nil && w.step.Effect == api.EffectRelease:
+		f.want(w.step, want{})
+		f.keepLooking(w.step, func(s *step) bool { return s.State == api.StepSucceeded })
+	case w.jobs == armed && f.room(Armed) || w.jobs == queued && f.room(Looking):
+		f.arm()
+	case w.jobs == queued:
+		f.lookNowAndThen(w)
+	}
+}
+
+// room takes a place under the cap on waiting Jobs. Held fences get half of it at most, so that a new failure finds one.
+func (d *decision) room(kind Waiting) bool {
+	limit, taken := d.Settings.MaxArmed, d.Armed
+	if kind == Looking {
+		limit, taken = max(1, limit/2), d.Looking
+	}
+	if d.before.waiting != kind && taken >= limit {
+		if limit > 0 {
+			d.wakeIn(poll)
+		}
+		return false
+	}
+	d.out.Needs.Waiting = kind
+	return true
+}
+
+// arm starts the Jobs up to the release, so that scheduling and image pulls are over when their turn comes.
+func (f *fence) arm() {
+	steps := slices.DeleteFunc(f.remaining(), func(s *step) bool { return !unfinished(s) || !f.inPlay(s) || f.ruledOut(s) })
+	release, last := f.nextRelease(), 0
+	for i, s := range steps {
+		if s == release || release == nil && s.Effect == api.EffectStop {
+			last = i
+		}
+	}
+	for _, s := range steps[:min(len(steps), last+1)] {
+		if !f.switchesOn(s) && !f.dependsOnProgress(s) {
+			f.want(s, want{})
+		}
+	}
+	if release != nil {
+		f.keepLooking(release, func(s *step) bool { return s.State != api.StepFailed })
+	}
+}
+
+func (f *fence) dependsOnProgress(s *step) bool {
+	for _, source := range f.source(s).ParamsFrom {
+		if f.world.Uses(string(source)).Progress {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *fence) keepLooking(release *step, which func(*step) bool) {
+	if f.confirmed() {
+		return
+	}
+	// A running release needs fresh proof only if it asks for a new permit.
+	a := f.attemptOf(release)
+	needed := a == nil || !inFlight(release) || a.Status.Renew
+	for _, s := range witnesses(f.proofSet(release)) {
+		if which(s) && (!s.Refused || current(s) != nil) {
+			f.want(s, want{look: needed && !s.Refused})
+		}
+	}
+}
+
+// lookNowAndThen reads the devices in rounds, with no Job in between, in case proof turns up by itself.
+func (f *fence) lookNowAndThen(w *wait) {
+	release := f.nextRelease()
+	if release == nil {
+		return
+	}
+	set := f.proofSet(release)
+	steps := slices.DeleteFunc(witnesses(set), func(s *step) bool { return s.Refused })
+	if len(steps) == 0 || meet(set, func(s *step) bool { return s.State == api.StepSucceeded }) != nil {
+		return
+	}
+	rest, round := timer{lookRest, string(f.UID)}, timer{lookRound, string(f.UID)}
+	if w.phase == api.PhaseGaveUp && !f.reached(w.step.FinishedAt.Add(f.Settings.LookInterval)) {
+		return
+	}
+	if start, resting := f.before.timers[rest]; resting && !f.reached(start.Add(f.Settings.LookInterval)) {
+		f.since(rest)
+		return
+	}
+	if !f.room(Looking) {
+		return
+	}
+	answered := !slices.ContainsFunc(steps, func(s *step) bool { return f.reading(s) == nil })
+	promising := meet(set, f.readsOff) != nil && meet(set, f.isProof) == nil
+	if answered && !promising || f.lasted(round, longestRound) {
+		delete(f.out.Memory.timers, round)
+		f.out.Memory.timers = with(f.out.Memory.timers, rest, f.now)
+		f.out.Needs.Waiting = NotWaiting
+		f.wakeIn(f.Settings.LookInterval)
+		return
+	}
+	for _, s := range steps {
+		f.want(s, want{look: true})
+	}
+}

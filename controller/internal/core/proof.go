@@ -1,0 +1,241 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// plainRelease releases workloads without asking any device.
+var plainRelease = api.PlannedStep{Agent: "out-of-service", Action: "release", Undo: "undo"}
+
+// nextRelease returns the release that the fence is heading for, or nil.
+func (f *fence) nextRelease() *step {
+	var failed *step
+	for _, s := range f.remaining() {
+		switch {
+		case s.Effect != api.EffectRelease || done(s) || !f.inPlay(s) || f.ruledOut(s):
+		case unfinished(s) && (failed == nil || s.FallbackFor == failed.Name):
+			return s
+		case failed == nil && !s.Optional:
+			failed = s
+		}
+	}
+	return failed
+}
+
+// witness is one thing that must read off: a step's own device, or else every device of its fallback.
+type witness struct {
+	primary  *step
+	fallback []*step
+}
+
+// proofSet returns the witnesses that a release needs.
+func (f *fence) proofSet(release *step) []witness {
+	var set []witness
+	earlier := f.stepsBefore(release)
+	counts := func(s *step) bool { return proves(s) && s.State != api.StepSkipped && !f.ruledOut(s) }
+	for _, s := range earlier {
+		var w witness
+		if s.FallbackFor == "" && counts(s) {
+			w.primary = s
+		}
+		for _, b := range earlier {
+			if b.FallbackFor == s.Name && s.State == api.StepFailed && counts(b) {
+				w.fallback = append(w.fallback, b)
+			}
+		}
+		if w.primary != nil || len(w.fallback) > 0 {
+			set = append(set, w)
+		}
+	}
+	return set
+}
+
+// meet returns the steps through which every witness passes a test, or nil if one does not, or if there are none.
+func meet(set []witness, passes func(*step) bool) []*step {
+	var steps []*step
+	for _, w := range set {
+		switch {
+		case w.primary != nil && passes(w.primary):
+			steps = append(steps, w.primary)
+		case len(w.fallback) > 0 && !slices.ContainsFunc(w.fallback, func(s *step) bool { return !passes(s) }):
+			steps = append(steps, w.fallback...)
+		default:
+			return nil
+		}
+	}
+	return steps
+}
+
+// reading returns the latest word of a step's device, or nil.
+func (f *fence) reading(s *step) *attempt.Report {
+	a := f.attemptOf(s)
+	switch {
+	case a == nil || a.Spec.Task.Revision != f.taskRevision(s) && !inFlight(s):
+		return nil
+	case a.Status.Reading != nil:
+		return a.Status.Reading
+	}
+	return a.Status.Result
+}
+
+// readsOff reports whether a step's device last said off, however long ago.
+func (f *fence) readsOff(s *step) bool {
+	r := f.reading(s)
+	// An agent that watches for a while before it believes must run; a look would skip its own grace.
+	looks := s.Effect == api.EffectStop || s.Action == "status" || s.State == api.StepSucceeded
+	return r != nil && r.Outcome == api.AttemptSucceeded && r.Observed == attempt.Stopped && looks && !s.WrongDevice
+}
+
+// stamp dates a question.
+func (d *decision) stamp() attempt.Stamp {
+	return attempt.Stamp{Controller: d.Controller, Micros: d.now.UnixMicro(), Heartbeat: string(d.Heartbeat), Epoch: d.epoch()}
+}
+
+// epoch changes when an `on` is permitted and again when it settles, which voids every proof from before.
+func (d *decision) epoch() string {
+	var parts []string
+	for _, f := range d.fences {
+		for _, s := range f.all(f.switchesOn) {
+			if len(s.Attempts) > 0 || unsettled(s) {
+				parts = append(parts, fmt.Sprint(f.UID, s.Name, s.Jobs, unsettled(s)))
+			}
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return digest(8, parts...)
+}
+
+// standing reports whether nothing has happened since a question to void its answer.
+func (d *decision) standing(asked attempt.Stamp) bool {
+	return asked.Controller == d.Controller && asked.Heartbeat == string(d.Heartbeat) && asked.Epoch == d.epoch()
+}
+
+func (d *decision) age(asked attempt.Stamp) time.Duration {
+	return d.now.Sub(time.UnixMicro(asked.Micros))
+}
+
+// isProof reports whether a step's reading counts now.
+func (f *fence) isProof(s *step) bool {
+	if !f.readsOff(s) {
+		return false
+	}
+	r := f.reading(s)
+	return f.standing(r.Asked) && f.age(r.Asked) < f.Settings.ProofLifetime && f.silentFor(f.kubelet(), f.silenceNeeded(r))
+}
+
+// silenceNeeded is how long the node must bear a reading out. A wrong outlet reads off too, so an unverified reading
+// needs the whole lease timeout; and no device is believed over a node that has yet to miss a heartbeat.
+func (f *fence) silenceNeeded(r *attempt.Report) time.Duration {
+	timeout, interval := f.Settings.LeaseTimeout, f.kubelet().Interval
+	switch {
+	case !r.Verified || r.Inferred:
+		return timeout
+	case interval > 0:
+		return min(timeout, max(interval*3/2, interval+2*time.Second))
+	case f.Node.Conditions["Ready"].Status == "Unknown" && f.kubelet().Unheard:
+		return 0 // Kubernetes saw the silence that this controller was not there for
+	}
+	return timeout
+}
+
+// proofs returns what a release may rest on now, or nil.
+func (f *fence) proofs(release *step) []api.Proof {
+	if f.confirmed() {
+		c := f.Status.Confirmation
+		return []api.Proof{{Kind: api.ProofConfirmed, By: c.By, At: c.SeenAt}}
+	}
+	var proofs []api.Proof
+	for _, s := range meet(f.proofSet(release), f.isProof) {
+		r := f.reading(s)
+		proof := api.Proof{Kind: api.ProofObserved, By: s.Name, At: *microTime(time.UnixMicro(r.Asked.Micros)), Verified: r.Verified, Message: r.Message}
+		if r.Inferred {
+			proof.Kind = api.ProofInferred
+		}
+		proofs = append(proofs, proof)
+	}
+	return proofs
+}
+
+// proofLeft is how long the proofs stay fresh.
+func (f *fence) proofLeft(proofs []api.Proof) time.Duration {
+	left := f.Settings.ProofLifetime
+	for _, p := range proofs {
+		if p.Kind != api.ProofConfirmed {
+			left = min(left, f.Settings.ProofLifetime-f.now.Sub(p.At.Time))
+		}
+	}
+	return left
+}
+
+func weakest(proofs []api.Proof) api.ProofKind {
+	switch {
+	case len(proofs) == 0:
+		return ""
+	case slices.ContainsFunc(proofs, func(p api.Proof) bool { return p.Kind == api.ProofInferred }):
+		return api.ProofInferred
+	}
+	return proofs[0].Kind
+}
+
+// proven is the CEL variable fence.proven.
+func (f *fence) proven() bool {
+	unproven := func(s *step) bool { return proves(s) && f.inPlay(s) && (unfinished(s) || f.blocks(s)) }
+	return f.Status.Proof != "" || f.confirmed() ||
+		!f.dry() && f.any(func(s *step) bool { return proves(s) && s.State == api.StepSucceeded }) && !f.any(unproven)
+}
+
+// proofStands is the gate of P1.
+func proofStands(f *fence, s *step) *wait {
+	if s.Effect != api.EffectRelease || f.dry() || len(f.proofs(s)) > 0 {
+		return nil
+	}
+	set := f.proofSet(s)
+	if len(set) == 0 && s.Optional {
+		f.finish(s, api.StepSkipped, "no step proved that the node has stopped")
+		return nil
+	}
+	if len(set) == 0 {
+		return f.hold(held(api.ReasonNoProof, "no step proved that the node has stopped: %s", f.confirmHint()))
+	}
+	// Proof that has only aged is renewed under the running release. Its executor checks the heartbeat itself.
+	if inFlight(s) {
+		f.want(s, want{keep: true})
+	}
+	return f.hold(f.awaitProof(set))
+}
+
+func (f *fence) awaitProof(set []witness) *wait {
+	for _, s := range witnesses(set) {
+		switch r := f.reading(s); {
+		case s.State != api.StepSucceeded:
+		case s.Refused:
+			return held(api.ReasonNoProof, "%s cannot be read again: %s; mend it and %s, or %s", s.Name, s.Message, f.command("retry"), f.confirmHint()).with(armed)
+		case r == nil && f.jobProblem(s) != "":
+			return held(api.ReasonCannotStart, "the Job that reads %s again cannot start: %s", s.Name, f.jobProblem(s)).with(armed)
+		case r == nil:
+		case r.Outcome != api.AttemptSucceeded || r.Observed != attempt.Stopped:
+			return held(api.ReasonNoProof, "%s cannot be read again: %s; or %s", s.Name, r.Message, f.confirmHint()).with(armed)
+		case !f.silentFor(f.kubelet(), f.silenceNeeded(r)):
+			return working(api.ReasonProving, "%s reads off; the node must also be silent for %s", s.Name, f.silenceNeeded(r).Round(time.Second))
+		}
+	}
+	return working(api.ReasonProving, "reading the devices again: all must read off within proof_lifetime, %s", f.Settings.ProofLifetime)
+}
+
+func witnesses(set []witness) []*step {
+	var steps []*step
+	for _, w := range set {
+		if w.primary != nil {
+			steps = append(steps, w.primary)
+		}
+		steps = append(steps, w.fallback...)
+	}
+	return steps
+}

@@ -1,0 +1,106 @@
+package core
+
+import (
+	"slices"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// wrongAfter is under how many heartbeats a proof set must read off to be taken for another machine's. One may have
+// been on its way when the power went, and another may be a boot that failed at once.
+const wrongAfter = 3
+
+// noticeReadings acts on what the devices of the proof set have said.
+func (f *fence) noticeReadings() {
+	release := f.nextRelease()
+	if release == nil || f.dry() {
+		return
+	}
+	set := f.proofSet(release)
+	for _, s := range witnesses(set) {
+		if r := f.reading(s); r != nil && r != f.attemptOf(s).Status.Result {
+			f.noticeLook(s, r)
+		}
+	}
+	f.noticeWrongDevice(set)
+}
+
+func (f *fence) noticeLook(s *step, r *attempt.Report) {
+	answered := r.Outcome == api.AttemptSucceeded || r.Outcome == api.AttemptNotYet
+	watches := s.Effect == api.EffectObserve && s.Action != "status"
+	switch {
+	case r.Outcome == api.AttemptFatal:
+		s.Refused, s.Revision, s.Message = true, f.revision(s), r.Message
+	case s.State == api.StepFailed && watches && answered && !s.WrongDevice:
+		// Its device answers again, and only running the step can bring proof.
+		s.State, s.FinishedAt, s.Failures = api.StepPending, nil, s.Retries
+	case s.State != api.StepSucceeded || r.Observed == attempt.Stopped:
+	case watches && answered:
+		f.reopen(s, r.Message)
+	case r.Observed == attempt.Running:
+		f.reopen(s, "the machine is running again")
+		f.Status.Interrupted = f.Spec.Triggered
+		f.fail(s, s.Message, false)
+	}
+}
+
+// reopen takes back a step's success, because what it proved no longer holds.
+func (f *fence) reopen(s *step, why string) {
+	failures := s.Failures
+	f.restart(s)
+	s.Failures, s.Message = failures, clip(why)
+}
+
+// noticeWrongDevice gives up on devices that go on reading off while the node goes on heartbeating.
+func (f *fence) noticeWrongDevice(set []witness) {
+	key := timer{readsOff, string(f.UID)}
+	seen := f.before.offs[key]
+	off := meet(set, f.readsOff)
+	if off == nil {
+		return
+	}
+	if heartbeat := f.reading(off[0]).Asked.Heartbeat; heartbeat != seen.heartbeat {
+		seen = offCount{heartbeat, seen.count + 1}
+	}
+	f.out.Memory.offs = with(f.out.Memory.offs, key, seen)
+	if seen.count < wrongAfter || seen.heartbeat == string(f.Heartbeat) {
+		return
+	}
+	f.start()
+	for _, s := range off {
+		f.fail(s, "the device reads off, but the node goes on heartbeating, so it is not this node's device: check its address", true)
+		s.WrongDevice = true
+		for _, b := range f.fallbackOf(s) {
+			f.restart(b)
+		}
+	}
+}
+
+// skipToRelease spares a machine that already reads off its grace period and its power steps: grace protects living nodes.
+func (f *fence) skipToRelease() {
+	release := f.nextRelease()
+	if release == nil || f.dry() || f.any(inFlight) || !f.reason().fires() && !f.stopped() || f.yieldsTo() != nil {
+		return
+	}
+	off := meet(f.proofSet(release), f.isProof)
+	if off == nil {
+		return
+	}
+	passed := append(f.stepsBefore(off[len(off)-1]), off[len(off)-1])
+	open := func(s *step) bool { return (unfinished(s) || f.blocks(s)) && f.inPlay(s) && !f.ruledOut(s) }
+	if slices.ContainsFunc(passed, func(s *step) bool { return open(s) && f.awaitsApproval(s) }) {
+		return
+	}
+	f.start()
+	for _, s := range off {
+		if s.State != api.StepSucceeded {
+			f.finish(s, api.StepSucceeded, f.reading(s).Message)
+		}
+	}
+	for _, s := range passed {
+		if open(s) {
+			f.finish(s, api.StepSkipped, "not needed: the machine already reads off")
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package core
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/permit"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// startPatience is how long a step that the fence can do without waits for its Job to start.
+const startPatience = time.Minute
+
+// run has a step's Job made and permitted. Every gate has just been passed.
+func (f *fence) run(s *step) *wait {
+	if _, err := f.task(s); err != nil && !inFlight(s) {
+		if f.Spec.Check {
+			f.fail(s, err.Error(), true)
+			return nil
+		}
+		return f.hold(held(api.ReasonBadConfig, "step %s: %v", s.Name, err))
+	}
+	f.want(s, want{keep: true})
+	a := f.attemptOf(s)
+	switch {
+	case a == nil || a.Status.Executor == "":
+		return f.awaitJob(s)
+	case current(s).Recorded || !inFlight(s) && a.Spec.Task.Revision != f.taskRevision(s):
+		current(s).Dismissed = true
+		return f.awaitJob(s)
+	case a.Spec.Permit == nil || a.Status.Renew && a.Spec.Permit.Beat < a.Status.Beat:
+		if f.changes(s) && f.out.Ledger.Claim != nil {
+			return working(api.ReasonOtherFence, "another fence on this node goes first")
+		}
+		f.grant(s, a)
+	}
+	if s.State == api.StepRunning && s.Message != "" {
+		return working(api.ReasonRunning, "%s", s.Message)
+	}
+	return working(api.ReasonRunning, "running %s %s", s.Agent, s.Action)
+}
+
+func (f *fence) dispensable(s *step) bool {
+	return s.Optional || f.Spec.Check || len(f.fallbackOf(s)) > 0
+}
+
+func (f *fence) awaitJob(s *step) *wait {
+	problem := f.jobProblem(s)
+	since := cmp.Or(s.RetryAt, s.ReachedAt, f.Status.SuspectedAt)
+	if a := f.attemptOf(s); a != nil && s.RetryAt == nil && a.CreationTimestamp.After(since.Time) {
+		since = microTime(a.CreationTimestamp.Time)
+	}
+	overdue := f.attemptOf(s) != nil && f.reached(since.Add(startPatience))
+	crashing := s.Jobs > s.Failures+4 && len(s.Attempts) == 0 && s.RetryAt != nil
+	if s.Stage != api.StageUndo && f.dispensable(s) && (overdue || crashing) {
+		delete(f.wants, s.Name)
+		s.Failures = s.Retries
+		f.fail(s, "its Job did not start: "+cmp.Or(problem, s.Message, "no reason was given"), false)
+		return nil
+	}
+	switch {
+	case problem != "":
+		return held(api.ReasonCannotStart, "the Job of %s cannot start: %s", s.Name, problem).with(armed)
+	case s.RetryAt != nil && s.Message != "":
+		return working(api.ReasonRetrying, "%s will be tried again: %s", s.Name, s.Message)
+	}
+	return working(api.ReasonStarting, "starting the Job of %s", s.Name)
+}
+
+func (f *fence) jobProblem(s *step) string {
+	if job := current(s); job != nil {
+		return f.Jobs[job.Name].Problem
+	}
+	return ""
+}
+
+// grant writes a permit that answers the executor's latest beat.
+func (f *fence) grant(s *step, a *attempt.FenceAttempt) {
+	lifetime := permit.Lifetime
+	p := &attempt.Permit{Beat: a.Status.Beat, Outputs: f.outputs()}
+	if s.StartedAt != nil {
+		p.Waited = api.NewDuration(f.now.Sub(s.StartedAt.Time))
+	}
+	if f.changes(s) {
+		claim := f.claim(s)
+		f.out.Ledger.Claim, f.out.Grave = &claim, true
+		switch {
+		case s.Effect == api.EffectRelease:
+			p.Proofs, p.Heartbeat = f.proofs(s), string(f.Heartbeat)
+			lifetime = max(min(lifetime, f.proofLeft(p.Proofs)), time.Millisecond)
+			f.Status.Proofs, f.Status.Proof = p.Proofs, weakest(p.Proofs)
+			f.markStopped()
+		case f.switchesOn(s) && fencing(s) && f.stopped() && f.Status.StoppedHeartbeat == "":
+			f.markStopped()
+		case s.Effect == api.EffectStop && f.returned():
+			f.Status.StoppedHeartbeat, f.Status.ReturnedAt = "", nil // a second power cycle begins
+		}
+	}
+	current(s).Permitted = true
+	p.Issued, p.Lifetime = f.stamp(), api.NewDuration(lifetime)
+	f.want(s, want{permit: p})
+}

@@ -1,0 +1,198 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// EventWindow is how long an event stays in the CEL variable `events`.
+const EventWindow = 10 * time.Minute
+
+// verdict is a condition's value. When it is neither true nor false, doubt says why.
+type verdict struct {
+	holds, clear bool
+	doubt        string
+	// broken says that the doubt is an evaluation error, which waiting will not mend.
+	broken bool
+	// exempt is why the trigger may not fire on this node, whatever its value.
+	exempt string
+}
+
+func (v verdict) fires() bool { return v.holds && v.exempt == "" }
+
+// vars returns the CEL variables, without the events from before a time.
+func (d *decision) vars(lease *api.TriggerLease, eventsAfter time.Time) (v facts.Vars, unsure bool) {
+	pulse, timeout := d.kubelet(), d.Settings.LeaseTimeout
+	if lease != nil {
+		pulse, timeout = d.Leases[lease.Namespace], lease.Timeout.Or(timeout)
+	}
+	d.out.Needs.Timeout = min(d.out.Needs.Timeout, timeout)
+	v = facts.Vars{Node: d.Node, Pods: d.Pods, Lease: facts.Lease{Exists: pulse.Exists, Stale: pulse.Exists && d.silentFor(pulse, timeout)}}
+	for _, e := range d.Events {
+		if e.At.After(eventsAfter) && !d.reached(e.At.Add(EventWindow)) {
+			v.Events = append(v.Events, e.Event)
+		}
+	}
+	return v, pulse.Unsure(timeout)
+}
+
+// watched notes what an expression reads, and reports whether that is known yet.
+func (d *decision) watched(source api.Expression) bool {
+	if source == "" {
+		return true
+	}
+	uses := d.world.Uses(string(source))
+	d.out.Needs.Uses = d.out.Needs.Uses.Or(uses)
+	return (d.Watched.Events || !uses.Events) && (d.Watched.Pods || !uses.Pods)
+}
+
+func (d *decision) evaluate(source api.Expression, v facts.Vars, leaseUnsure bool) verdict {
+	if !d.watched(source) {
+		return verdict{doubt: "the controller is still reading pods and events"}
+	}
+	holds, err := d.world.Bool(string(source), v)
+	if err != nil {
+		return verdict{doubt: fmt.Sprintf("%s cannot be evaluated: %v", quote(source), err), broken: true}
+	}
+	if leaseUnsure {
+		v.Lease.Stale = true
+		if ifStale, err := d.world.Bool(string(source), v); err != nil || ifStale != holds {
+			return verdict{doubt: "the controller has not watched the node's Lease for long enough to tell whether it is stale"}
+		}
+	}
+	return verdict{holds: holds, clear: !holds}
+}
+
+func (d *decision) trigger(t *api.Trigger, eventsAfter time.Time) verdict {
+	vars, unsure := d.vars(t.Lease, eventsAfter)
+	v := d.evaluate(t.When, vars, unsure)
+	v.exempt = Exempt(d.Node, t)
+	if v.fires() {
+		d.since(triggerTimer(t))
+	}
+	return v
+}
+
+// Exempt returns why a trigger leaves the node alone, or "".
+func Exempt(n *facts.Node, t *api.Trigger) string {
+	switch {
+	case !n.EverReady && !slices.Contains(t.Include, api.NodeJoining):
+		return "the node is still joining"
+	case n.ShuttingDown && !slices.Contains(t.Include, api.NodeShuttingDown):
+		return "the node is shutting down cleanly"
+	case n.InMaintenance && !slices.Contains(t.Include, api.NodeInMaintenance):
+		return "the node is in maintenance"
+	}
+	return ""
+}
+
+// triggerTimer is named after the condition, so that it runs from before the fence exists.
+func triggerTimer(t *api.Trigger) timer {
+	name := string(t.When)
+	if t.Lease != nil {
+		name += "\x00" + t.Lease.Namespace + string(t.Lease.Timeout)
+	}
+	return timer{triggerHolds, name + fmt.Sprint(t.Include)}
+}
+
+// lastRecovery is when the events that count begin.
+func (d *decision) lastRecovery() (at time.Time) {
+	for _, f := range d.fences {
+		if r := f.Status.RecoveringAt; r != nil && r.After(at) {
+			at = r.Time
+		}
+	}
+	return at
+}
+
+// eventsAfter leaves out, once the steps have run, the events that they were the answer to.
+func (f *fence) eventsAfter() time.Time {
+	at := f.lastRecovery()
+	if f.finished() && !f.dry() {
+		for _, s := range f.all(fencing) {
+			if s.FinishedAt != nil && s.FinishedAt.After(at) {
+				at = s.FinishedAt.Time
+			}
+		}
+	}
+	return at
+}
+
+// reason says whether the fence is still called for. A request stands until it is cancelled.
+func (f *fence) reason() verdict {
+	if f.verdict == nil {
+		f.verdict = &verdict{holds: true}
+		if f.Spec.Triggered && f.Node != nil && f.Status.Plan != nil && f.Status.Plan.Trigger != nil {
+			*f.verdict = f.trigger(f.Status.Plan.Trigger, f.eventsAfter())
+		}
+	}
+	return *f.verdict
+}
+
+// graceOver reports whether the trigger has held for its whole grace period, and records that.
+func (f *fence) graceOver() bool {
+	if f.started() && !f.Status.Interrupted {
+		return true
+	}
+	if t := f.Status.Plan.Trigger; f.Spec.Triggered && (!f.reason().fires() || !f.lasted(triggerTimer(t), t.For.Or(0))) {
+		return false
+	}
+	f.start()
+	f.Status.Interrupted = false
+	return true
+}
+
+func (f *fence) start() {
+	if !f.started() {
+		f.Status.StartedAt = f.stampNow()
+	}
+}
+
+func (f *fence) triggerLease() *api.TriggerLease {
+	if t := f.Status.Plan.Trigger; t != nil {
+		return t.Lease
+	}
+	return nil
+}
+
+// stepVars returns the CEL variables of a step's expressions.
+func (f *fence) stepVars() (facts.Vars, bool) {
+	v, unsure := f.vars(f.triggerLease(), f.lastRecovery())
+	v.Fence = facts.Fence{
+		Name: f.name(), PolicyName: f.Status.Plan.Name, Reason: f.Spec.Reason, Requested: !f.Spec.Triggered,
+		Proven: f.proven(), Inputs: plain(f.Spec.Inputs),
+	}
+	v.Steps = make(map[string]facts.Step, len(f.Status.Steps))
+	for _, s := range f.Status.Steps {
+		v.Steps[s.Name] = facts.Step{
+			State: string(s.State), Changed: s.Changed, Attempts: max(int64(len(s.Attempts)), int64(s.Failures)), Outputs: plain(s.Outputs),
+		}
+	}
+	return v, unsure
+}
+
+// applies evaluates a step's `when`.
+func (f *fence) applies(s *step) verdict {
+	if s.When == "" {
+		return verdict{holds: true}
+	}
+	vars, unsure := f.stepVars()
+	return f.evaluate(s.When, vars, unsure)
+}
+
+// ruledOut reports whether a step's `when` is false already, whatever the earlier steps do.
+func (f *fence) ruledOut(s *step) bool {
+	return s.When != "" && s.State == api.StepPending && s.ReachedAt == nil && !f.world.Uses(string(s.When)).Progress && f.applies(s).clear
+}
+
+func plain(values map[string]api.Value) map[string]string {
+	out := make(map[string]string, len(values))
+	for key, value := range values {
+		out[key] = string(value)
+	}
+	return out
+}

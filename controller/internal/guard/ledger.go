@@ -1,0 +1,136 @@
+// Package guard holds the limits that span nodes. Like the core, it is pure.
+package guard
+
+import (
+	"slices"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+)
+
+// Ledger is everything that is reserved. It is stored in one object and written with a version check, so two leaders
+// cannot both take the last slot. It is shared, and never changed in place.
+type Ledger struct {
+	// Storm is set from the start of a storm to the end of its cool-down.
+	Storm bool   `json:"storm,omitempty"`
+	Slots []Slot `json:"slots,omitempty"`
+	Holds []Hold `json:"holds,omitempty"`
+}
+
+// Owner is the fence that reserved something.
+type Owner struct {
+	Node     string `json:"node"`
+	Fence    string `json:"fence"`
+	FenceUID string `json:"fenceUID"`
+}
+
+// Slot lets one Job change a node, until that Job has settled.
+type Slot struct {
+	Owner
+	Job      string `json:"job"`
+	Step     string `json:"step"`
+	Sequence int32  `json:"sequence"`
+	// Budget says that the Job counts as stopping the node.
+	Budget bool `json:"budget,omitempty"`
+	// Repair says that the Job's plan neither stops nor releases, so a plan that does need not wait for it to lapse.
+	Repair bool `json:"repair,omitempty"`
+}
+
+// Hold keeps a node's place in a plan's maxConcurrent, or out of a quorum, until its fence has recovered.
+type Hold struct {
+	Owner
+	// Plan is set if the plan limits how many nodes it holds.
+	Plan    string         `json:"plan,omitempty"`
+	Quorums []facts.Quorum `json:"quorums,omitempty"`
+}
+
+// Claim asks for a slot, and carries the limits to check.
+type Claim struct {
+	Slot Slot
+	// Guarded says that a storm forbids the step.
+	Guarded bool
+	// Budget is how many nodes may be being stopped at once.
+	Budget int
+	// Plan and MaxConcurrent are set if the plan's own limit applies.
+	Plan          string
+	MaxConcurrent int
+	// Quorums are the groups that the step takes a member from.
+	Quorums []Members
+}
+
+// Change is one write to the ledger.
+type Change struct {
+	// FreeSlots names Jobs, and FreeHolds the UIDs of fences.
+	FreeSlots, FreeHolds []string
+	Claim                *Claim
+	Storm                *bool
+}
+
+// Empty reports whether the change asks for nothing.
+func (c Change) Empty() bool {
+	return len(c.FreeSlots) == 0 && len(c.FreeHolds) == 0 && c.Claim == nil && c.Storm == nil
+}
+
+// Apply returns the changed ledger. If a guard refuses the claim, the rest of the change is still made.
+func (l Ledger) Apply(c Change) (Ledger, *Refusal) {
+	l.Slots = slices.DeleteFunc(slices.Clone(l.Slots), func(s Slot) bool { return slices.Contains(c.FreeSlots, s.Job) })
+	l.Holds = slices.DeleteFunc(slices.Clone(l.Holds), func(h Hold) bool { return slices.Contains(c.FreeHolds, h.FenceUID) })
+	if c.Storm != nil {
+		l.Storm = *c.Storm
+	}
+	if c.Claim == nil {
+		return l, nil
+	}
+	if refusal := l.Refuses(*c.Claim); refusal != nil {
+		return l, refusal
+	}
+	l.take(*c.Claim)
+	return l, nil
+}
+
+func (l *Ledger) take(c Claim) {
+	if i := slices.IndexFunc(l.Slots, func(s Slot) bool { return s.Job == c.Slot.Job }); i < 0 {
+		l.Slots = append(l.Slots, c.Slot)
+	} else if c.Slot.Budget {
+		l.Slots[i].Budget = true
+	}
+	if c.Plan == "" && len(c.Quorums) == 0 {
+		return
+	}
+	i := slices.IndexFunc(l.Holds, func(h Hold) bool { return h.FenceUID == c.Slot.FenceUID })
+	if i < 0 {
+		i, l.Holds = len(l.Holds), append(l.Holds, Hold{Owner: c.Slot.Owner})
+	}
+	hold := &l.Holds[i]
+	if c.Plan != "" {
+		hold.Plan = c.Plan
+	}
+	for _, m := range c.Quorums {
+		if !slices.Contains(hold.Quorums, m.Quorum) {
+			hold.Quorums = append(slices.Clip(hold.Quorums), m.Quorum)
+		}
+	}
+}
+
+// Stopping returns the nodes that count against the budget, sorted.
+func (l Ledger) Stopping() []string {
+	var nodes []string
+	for _, s := range l.Slots {
+		if s.Budget {
+			nodes = append(nodes, s.Node)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+// Owners returns the fences that hold anything, with repeats.
+func (l Ledger) Owners() []Owner {
+	owners := make([]Owner, 0, len(l.Slots)+len(l.Holds))
+	for _, s := range l.Slots {
+		owners = append(owners, s.Owner)
+	}
+	for _, h := range l.Holds {
+		owners = append(owners, h.Owner)
+	}
+	return owners
+}

@@ -1,0 +1,117 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/plan"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// Refusal says which guard holds a step, and what would lift it.
+type Refusal struct{ Reason, Message string }
+
+func (r *Refusal) Error() string { return r.Message }
+
+func refuse(reason, format string, a ...any) *Refusal {
+	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, a...)}
+}
+
+// Members is the state of one quorum.
+type Members struct {
+	Quorum facts.Quorum
+	Total  int
+	// Up names the members that are Ready and heartbeating.
+	Up []string
+}
+
+// Budget returns how many of that many nodes may be being stopped at once.
+func Budget(s plan.Settings, nodes int) int { return max(1, s.Budget.Of(nodes)) }
+
+// limits are checked when a step is decided, and again on the very version of the ledger that is replaced.
+var limits = []func(Ledger, Claim) *Refusal{storm, repairs, quorum, budget, oneStepPerNode}
+
+// Refuses returns the first limit that the claim would break, or nil.
+func (l Ledger) Refuses(c Claim) *Refusal {
+	for _, limit := range limits {
+		if refusal := limit(l, c); refusal != nil {
+			return refusal
+		}
+	}
+	return nil
+}
+
+func storm(l Ledger, c Claim) *Refusal {
+	if c.Guarded && l.Storm {
+		return coolingDown()
+	}
+	return nil
+}
+
+func repairs(l Ledger, c Claim) *Refusal {
+	if c.Plan == "" {
+		return nil
+	}
+	var others []string
+	for _, h := range l.Holds {
+		switch {
+		case h.Plan != c.Plan:
+		case h.Node == c.Slot.Node:
+			return nil
+		case !slices.Contains(others, h.Node):
+			others = append(others, h.Node)
+		}
+	}
+	if len(others) < c.MaxConcurrent {
+		return nil
+	}
+	return refuse(api.ReasonRepairs, "repair limit: %s holds %s, and its maxConcurrent is %d; this goes on when one of them has recovered",
+		c.Plan, list(others), c.MaxConcurrent)
+}
+
+func quorum(l Ledger, c Claim) *Refusal {
+	for _, m := range c.Quorums {
+		// A member that a fence has stopped can look Ready for a while yet.
+		left := slices.DeleteFunc(slices.Clone(m.Up), func(node string) bool {
+			return node == c.Slot.Node || slices.ContainsFunc(l.Holds, func(h Hold) bool {
+				return h.Node == node && slices.Contains(h.Quorums, m.Quorum)
+			})
+		})
+		if need := m.Total/2 + 1; len(left) < need {
+			return refuse(api.ReasonQuorum, "quorum guard: %d of the %d %s nodes would be left up, and a majority is %d; bring another back, or set quorum_guard=false",
+				len(left), m.Total, m.Quorum, need)
+		}
+	}
+	return nil
+}
+
+func budget(l Ledger, c Claim) *Refusal {
+	if !c.Slot.Budget {
+		return nil
+	}
+	stopping := l.Stopping()
+	if len(stopping) < c.Budget || slices.Contains(stopping, c.Slot.Node) {
+		return nil
+	}
+	return refuse(api.ReasonBudget, "budget: max_concurrent allows %d being stopped at once; this goes on when a slot is free", c.Budget)
+}
+
+func oneStepPerNode(l Ledger, c Claim) *Refusal {
+	for _, s := range l.Slots {
+		if s.Node == c.Slot.Node && s.FenceUID != c.Slot.FenceUID && (!s.Repair || c.Slot.Repair) {
+			return refuse(api.ReasonOtherFence, "waiting for step %s of the fence %s to settle", s.Step, s.Fence)
+		}
+	}
+	return nil
+}
+
+func list(names []string) string {
+	const most = 3
+	slices.Sort(names)
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

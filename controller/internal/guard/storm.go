@@ -1,0 +1,57 @@
+package guard
+
+import (
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/plan"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// Cluster is a count of all nodes' health.
+type Cluster struct {
+	Nodes int
+	// Unhealthy nodes are silent or not Ready. One that is still joining is not counted.
+	Unhealthy int
+	// Doubtful nodes are not unhealthy yet, but are late, or have not been heard since the view became live.
+	Doubtful int
+	Quorums  []Members
+	// LastStorm is when this process last counted a storm. It covers the moment before the ledger says so.
+	LastStorm time.Time
+}
+
+// Storming reports whether so many nodes are unhealthy that the fault is more likely the network's than theirs.
+func (c Cluster) Storming(s plan.Settings) bool { return c.tooMany(c.Unhealthy, s) }
+
+func (c Cluster) tooMany(count int, s plan.Settings) bool {
+	return count > 1 && count > s.StormThreshold.Of(c.Nodes)
+}
+
+// Storm returns the storm guard's refusal, or nil.
+func (c Cluster) Storm(s plan.Settings, now time.Time) *Refusal {
+	switch {
+	case c.Storming(s):
+		return refuse(api.ReasonStorm, "storm guard: more than %d of %d nodes are silent or not Ready; this goes on %s after enough have returned, or if you raise storm_threshold",
+			max(1, s.StormThreshold.Of(c.Nodes)), c.Nodes, s.StormCooldown)
+	case now.Sub(c.LastStorm) < s.StormCooldown:
+		return coolingDown()
+	case c.tooMany(c.Unhealthy+c.Doubtful, s):
+		// Nodes that fail together go stale up to a heartbeat apart, and the first must not slip through.
+		return refuse(api.ReasonUnsure, "many nodes' heartbeats are late; waiting to see whether this is a storm")
+	}
+	return nil
+}
+
+func coolingDown() *Refusal {
+	return refuse(api.ReasonStorm, "storm guard: many nodes failed together; this goes on once storm_cooldown has passed without another storm")
+}
+
+// StormChange returns what the ledger's storm mark should become, or nil if it is right. watching is since when this
+// process has had a live view: a cool-down that it did not see from the start begins again.
+func (c Cluster) StormChange(l Ledger, s plan.Settings, watching, now time.Time) *bool {
+	storm := now.Sub(c.LastStorm) < s.StormCooldown || c.Storming(s) ||
+		l.Storm && (now.Sub(watching) < s.StormCooldown || c.tooMany(c.Unhealthy+c.Doubtful, s))
+	if storm == l.Storm {
+		return nil
+	}
+	return &storm
+}

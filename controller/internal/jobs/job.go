@@ -1,0 +1,163 @@
+// Package jobs builds the Job that runs one attempt.
+package jobs
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefence/nodefence/controller/internal/params"
+	"github.com/nodefence/nodefence/controller/internal/permit"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// The labels of Jobs and their pods. The last two are shortened to what a label can hold.
+const (
+	Selector   = nameLabel + "=nodefence," + componentLabel + "=executor"
+	NodeLabel  = "nodefence.io/node"
+	FenceLabel = "nodefence.io/fence"
+
+	nameLabel      = "app.kubernetes.io/name"
+	componentLabel = "app.kubernetes.io/component"
+)
+
+const (
+	root     = "/nodefence"
+	executor = "nodefence-executor"
+	nobody   = 65532
+	// slowStart is how much of a Job's deadline is left for scheduling and image pulls.
+	slowStart = 15 * time.Minute
+)
+
+// Options are the same for every Job.
+type Options struct {
+	Namespace                       string
+	ExecutorImage, ClusterLabsImage string
+	PullPolicy                      corev1.PullPolicy
+	PullSecrets                     []string
+	PriorityClass                   string
+}
+
+// Labels returns the labels of an attempt, its Job and its pod.
+func Labels(task attempt.Task) map[string]string {
+	return map[string]string{
+		nameLabel: "nodefence", componentLabel: "executor", NodeLabel: labelValue(task.Node.Name), FenceLabel: labelValue(task.Fence),
+	}
+}
+
+// labelValue keeps the end of a long name, where names differ.
+func labelValue(name string) string {
+	name = name[max(0, len(name)-63):]
+	for len(name) > 0 && (name[0] == '-' || name[0] == '.') {
+		name = name[1:]
+	}
+	return name
+}
+
+// Build returns an attempt's Job. template may be nil.
+func Build(a *attempt.FenceAttempt, template *corev1.PodTemplate, placement Placement, o Options) (*batchv1.Job, error) {
+	task := a.Spec.Task
+	pod := corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+		RestartPolicy: corev1.RestartPolicyNever, ServiceAccountName: task.Runner.ServiceAccountName, PriorityClassName: o.PriorityClass,
+		EnableServiceLinks: new(false), TerminationGracePeriodSeconds: new(int64(10)),
+		SecurityContext: &corev1.PodSecurityContext{
+			RunAsNonRoot: new(true), RunAsUser: new(int64(nobody)), RunAsGroup: new(int64(nobody)),
+			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		},
+	}}
+	for _, name := range o.PullSecrets {
+		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
+	}
+	if err := addContainers(&pod.Spec, a, o); err != nil {
+		return nil, err
+	}
+	if template != nil {
+		applyTemplate(&pod, template.Template.DeepCopy())
+	}
+	placement.apply(&pod, task.Node.Name)
+	if pod.Labels == nil {
+		pod.Labels = map[string]string{}
+	}
+	maps.Copy(pod.Labels, Labels(task))
+	return &batchv1.Job{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: o.Namespace, Name: a.Name, Labels: Labels(task),
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: attempt.GroupVersion.String(), Kind: "FenceAttempt", Name: a.Name, UID: a.UID}},
+		},
+		Spec: batchv1.JobSpec{
+			// The controller owns retries.
+			BackoffLimit: new(int32(0)), PodReplacementPolicy: new(batchv1.Failed), Template: pod,
+			ActiveDeadlineSeconds: new(int64((slowStart + permit.Shift + task.Timeout.Or(time.Minute)).Seconds())),
+		},
+	}, nil
+}
+
+func addContainers(pod *corev1.PodSpec, a *attempt.FenceAttempt, o Options) error {
+	task, tmp := a.Spec.Task, path.Join(root, "tmp")
+	main := container("executor", o.ExecutorImage, o, executor, "run", a.Name)
+	main.Env = []corev1.EnvVar{
+		{Name: "NODEFENCE_ROOT", Value: root}, {Name: "TMPDIR", Value: tmp}, {Name: "HOME", Value: tmp},
+		fieldEnv("POD_NAME", "metadata.name"), fieldEnv("POD_NAMESPACE", "metadata.namespace"),
+	}
+	mount := func(dir string, readOnly bool, source corev1.VolumeSource) corev1.VolumeMount {
+		m := corev1.VolumeMount{Name: fmt.Sprint("nodefence-", len(pod.Volumes)), MountPath: dir, ReadOnly: readOnly}
+		pod.Volumes, main.VolumeMounts = append(pod.Volumes, corev1.Volume{Name: m.Name, VolumeSource: source}), append(main.VolumeMounts, m)
+		return m
+	}
+	mount(tmp, false, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+	// Every mount is optional, so that the executor starts and can say which one is missing.
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(task.Source.ConfigMaps))) {
+		mount(params.ConfigMapDir(root, name), true, corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
+			LocalObjectReference: corev1.LocalObjectReference{Name: name}, Optional: new(true),
+		}})
+	}
+	var secrets []string
+	for _, s := range task.Source.Secrets {
+		if !slices.Contains(secrets, s.Name) {
+			secrets = append(secrets, s.Name)
+			mount(params.SecretDir(root, s.Name), true, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: s.Name, Optional: new(true)}})
+		}
+	}
+	switch task.Runner.Family {
+	case attempt.ClusterLabs:
+		if main.Image = o.ClusterLabsImage; main.Image == "" {
+			return fmt.Errorf("%s needs the ClusterLabs image: start the controller with --clusterlabs-image", task.Agent)
+		}
+	case attempt.Custom:
+		// The agent's image holds only its plugin.
+		bin := mount(path.Join(root, "bin"), true, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+		install := container("install", o.ExecutorImage, o, executor, "install", bin.MountPath)
+		install.VolumeMounts = []corev1.VolumeMount{{Name: bin.Name, MountPath: bin.MountPath}}
+		pod.InitContainers = []corev1.Container{install}
+		main.Image, main.Command[0] = task.Runner.Image, path.Join(bin.MountPath, executor)
+	}
+	pod.Containers = []corev1.Container{main}
+	return nil
+}
+
+func container(name, image string, o Options, command ...string) corev1.Container {
+	return corev1.Container{
+		Name: name, Image: image, Command: command, ImagePullPolicy: cmp.Or(o.PullPolicy, corev1.PullIfNotPresent),
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+		Resources: corev1.ResourceRequirements{
+			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("20m"), corev1.ResourceMemory: resource.MustParse("48Mi")},
+			Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("512Mi")},
+		},
+		SecurityContext: &corev1.SecurityContext{
+			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
+			Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		},
+	}
+}
+
+func fieldEnv(name, field string) corev1.EnvVar {
+	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: field}}}
+}

@@ -1,0 +1,139 @@
+package manager
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	typedcoordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/nodefence/nodefence/controller/internal/config"
+	"github.com/nodefence/nodefence/controller/internal/reconcile"
+	"github.com/nodefence/nodefence/controller/internal/view"
+)
+
+// LeaseName is the Lease that the leader holds.
+const LeaseName = "nodefence-controller"
+
+const (
+	// The election is brisk, as the leader may be on the dead node. Two leaders at once are safe.
+	leaseDuration = 8 * time.Second
+	renewDeadline = 6 * time.Second
+	retryPeriod   = 1500 * time.Millisecond
+	workers       = 32
+)
+
+// campaign leads whenever it can. Losing the lead does not end the process, which would lose every node's silence.
+func (m *manager) campaign(ctx context.Context) error {
+	brisk := rest.CopyConfig(m.options.Config)
+	brisk.Timeout = renewDeadline / 2
+	leases, err := typedcoordinationv1.NewForConfig(brisk)
+	if err != nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
+			Lock: &resourcelock.LeaseLock{
+				LeaseMeta: metav1.ObjectMeta{Namespace: m.options.Jobs.Namespace, Name: LeaseName},
+				Client:    leases, LockConfig: resourcelock.ResourceLockConfig{Identity: m.identity},
+			},
+			LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod, ReleaseOnCancel: true,
+			Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: m.lead, OnStoppedLeading: func() {}},
+		})
+	}
+	return nil
+}
+
+func (m *manager) lead(ctx context.Context) {
+	m.leading.Lock()
+	defer m.leading.Unlock()
+	m.options.Log.Info("leading")
+	defer m.options.Log.Info("no longer leading")
+	queue := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](2*time.Millisecond, 2*time.Second))
+	m.view.Forget()
+	m.queue.Store(&queue)
+	for _, name := range m.view.Names() {
+		queue.Add(name)
+	}
+	var running sync.WaitGroup
+	for range workers {
+		running.Go(func() {
+			for m.work(ctx, queue) {
+			}
+		})
+	}
+	running.Go(func() { m.keepPolicies(ctx) })
+	m.keepWatches(ctx)
+	m.queue.Store(nil)
+	queue.ShutDown()
+	running.Wait()
+}
+
+func (m *manager) work(ctx context.Context, queue workqueue.TypedRateLimitingInterface[string]) bool {
+	name, closed := queue.Get()
+	if closed {
+		return false
+	}
+	defer queue.Done(name)
+	if ctx.Err() != nil {
+		return true
+	}
+	wake, err := m.reconciler.Node(ctx, name)
+	if err == nil {
+		queue.Forget(name)
+	} else {
+		queue.AddRateLimited(name)
+		if !errors.Is(err, reconcile.ErrBehind) && ctx.Err() == nil {
+			m.options.Log.Error("will try again", "node", name, "error", err)
+		}
+	}
+	if !wake.IsZero() {
+		queue.AddAfter(name, wake.Sub(m.view.Now()))
+	}
+	return true
+}
+
+// keepWatches starts and stops the watches on pods and events.
+func (m *manager) keepWatches(ctx context.Context) {
+	pods, podEvents, events := &optionalWatch{kind: view.Pods}, &optionalWatch{kind: view.PodEvents}, &optionalWatch{kind: view.NodeEvents}
+	set := func(wantPods, wantEvents bool) {
+		m.setWatch(ctx, pods, wantPods)
+		m.setWatch(ctx, podEvents, wantPods)
+		m.setWatch(ctx, events, wantEvents)
+	}
+	defer set(false, false)
+	wait.UntilWithContext(ctx, func(context.Context) {
+		wanted := m.view.Wanted()
+		set(wanted.Pods, wanted.Events)
+	}, view.TickEvery)
+}
+
+// keepPolicies updates the policies' status, and reports a broken cluster config.
+func (m *manager) keepPolicies(ctx context.Context) {
+	var done uint64
+	var reported string
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		changes := m.view.Changes()
+		if changes == done {
+			return
+		}
+		_, problems := m.view.Settings()
+		if problem := problems.Errors().Summary(); problem != reported {
+			if reported = problem; problem != "" {
+				m.observer.ClusterProblem(m.options.Jobs.Namespace, config.ClusterConfigName, problem)
+			}
+		}
+		if err := m.reconciler.Policies(ctx); err == nil {
+			done = changes
+		} else if !errors.Is(err, reconcile.ErrBehind) && ctx.Err() == nil {
+			m.options.Log.Error("will try again to update the policies' status", "error", err)
+		}
+	}, 500*time.Millisecond)
+}

@@ -1,0 +1,131 @@
+// Package observe turns what the controller has written into logs, Kubernetes events and metrics.
+package observe
+
+import (
+	"log/slog"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/record"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
+)
+
+// Observer reports changes.
+type Observer struct {
+	counters
+	log    *slog.Logger
+	events record.EventRecorder
+}
+
+// New registers the counters.
+func New(log *slog.Logger, events record.EventRecorder, registry prometheus.Registerer) *Observer {
+	return &Observer{counters: newCounters(registry), log: log, events: events}
+}
+
+// ConfigProblem reports that a node's config has become broken.
+func (o *Observer) ConfigProblem(node *facts.Node, problem string) {
+	o.log.Warn("broken config", "node", node.Name, "problem", problem)
+	o.event(nodeReference(node.Name, node.UID), true, "FenceConfigBroken", problem)
+}
+
+// ClusterProblem reports that the cluster's config has become broken.
+func (o *Observer) ClusterProblem(namespace, name, problem string) {
+	o.log.Warn("broken cluster config", "problem", problem)
+	o.event(&corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: namespace, Name: name}, true, "FenceConfigBroken", problem)
+}
+
+func nodeReference(name, uid string) *corev1.ObjectReference {
+	return &corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: name, UID: types.UID(uid)}
+}
+
+func (o *Observer) event(about *corev1.ObjectReference, warning bool, reason, message string) {
+	kind := corev1.EventTypeNormal
+	if warning {
+		kind = corev1.EventTypeWarning
+	}
+	o.events.Event(about, kind, reason, text.Cut(message, 1024))
+}
+
+// FenceChanged reports a status that has just been written.
+func (o *Observer) FenceChanged(was, f *api.NodeFence) {
+	old, now := was.Status, f.Status
+	log := o.log.With("fence", f.Name, "node", f.Spec.NodeName)
+	fence := &corev1.ObjectReference{APIVersion: api.GroupVersion.String(), Kind: "NodeFence", Name: f.Name, UID: f.UID}
+	node := nodeReference(f.Spec.NodeName, now.NodeUID)
+	o.attemptsEnded(log, fence, old, now)
+
+	stalled := meta.IsStatusConditionTrue(now.Conditions, api.ConditionStalled)
+	if old.Phase != now.Phase || stalled && old.Reason != now.Reason {
+		log.Info("fence changed", "phase", now.Phase, "reason", now.Reason, "step", now.Step, "message", now.Message)
+		switch {
+		case now.Outcome == api.OutcomeCheckFailed:
+			o.event(node, true, "FenceCheckFailed", now.Message)
+		case f.Spec.Check:
+		case stalled:
+			o.event(fence, true, now.Reason, now.Message)
+		default:
+			o.event(fence, false, string(now.Phase), now.Message)
+		}
+	}
+	if old.Phase != api.PhaseGaveUp && now.Phase == api.PhaseGaveUp {
+		o.giveUps.WithLabelValues(now.Reason).Inc()
+		o.event(node, true, "FenceGaveUp", f.Name+": "+now.Message)
+	}
+	if old.StartedAt == nil && now.StartedAt != nil && !f.Spec.Check {
+		o.started.WithLabelValues(map[bool]string{true: "trigger", false: "request"}[f.Spec.Triggered]).Inc()
+	}
+	if old.ReleasedAt == nil && now.ReleasedAt != nil {
+		log.Info("released", "proof", now.Proof)
+		o.event(node, true, "FenceReleased", f.Name+" released the node's workloads; proof: "+string(now.Proof))
+		o.timeRelease(f)
+	}
+	if old.EndedAt == nil && now.EndedAt != nil {
+		o.ended.WithLabelValues(string(now.Outcome)).Inc()
+	}
+}
+
+func (o *Observer) attemptsEnded(log *slog.Logger, fence *corev1.ObjectReference, old, now api.NodeFenceStatus) {
+	for i, s := range now.Steps {
+		for _, a := range s.Attempts {
+			known := i < len(old.Steps) && slices.ContainsFunc(old.Steps[i].Attempts, func(b api.Attempt) bool { return b.Job == a.Job && b.Outcome != "" })
+			if a.Outcome == "" || known {
+				continue
+			}
+			o.attempts.WithLabelValues(s.Agent, string(a.Outcome)).Inc()
+			log.Info("attempt ended", "step", s.Name, "job", a.Job, "outcome", a.Outcome, "message", a.Message)
+			if a.Outcome == api.AttemptFailed || a.Outcome == api.AttemptFatal || a.Outcome == api.AttemptLost {
+				o.event(fence, true, "AttemptFailed", s.Name+": "+a.Message)
+			}
+		}
+	}
+}
+
+// timeRelease splits a triggered failover into its stages.
+func (o *Observer) timeRelease(f *api.NodeFence) {
+	status := f.Status
+	i := slices.IndexFunc(status.Steps, func(s api.StepStatus) bool { return s.Effect == api.EffectRelease && s.State == api.StepSucceeded })
+	if !f.Spec.Triggered || i < 0 {
+		return
+	}
+	stage := func(name string, from, to *metav1.MicroTime) {
+		if from != nil && to != nil {
+			o.stages.WithLabelValues(name).Observe(max(0, to.Sub(from.Time).Seconds()))
+		}
+	}
+	release := status.Steps[i]
+	stage("detection", status.LastHeardAt, status.SuspectedAt)
+	stage("grace", status.SuspectedAt, status.StartedAt)
+	stage("device", status.StartedAt, release.ReachedAt)
+	stage("proof", release.ReachedAt, release.StartedAt)
+	stage("release", release.StartedAt, release.FinishedAt)
+	if status.LastHeardAt != nil {
+		o.release.Observe(status.ReleasedAt.Sub(status.LastHeardAt.Time).Seconds())
+	}
+}

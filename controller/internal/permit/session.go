@@ -1,0 +1,243 @@
+// Package permit is the executor's side of permit, claim and result, as a state machine with no clock and no client.
+// The executor and the simulation both drive it.
+package permit
+
+import (
+	"errors"
+	"time"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+const (
+	// Lifetime is the longest that a permit lasts, from when the beat that it answers was sent.
+	Lifetime = 15 * time.Second
+	// BeatEvery is how often an executor shows that it lives.
+	BeatEvery = 5 * time.Second
+	// Shift is how long an executor starts new calls for. Its Job's deadline comes well after.
+	Shift = 30 * time.Minute
+
+	progressEvery = time.Second
+	// renewPatience is how long an executor waits for a new permit before it gives the attempt up.
+	renewPatience = time.Minute
+)
+
+// Session is one executor's part in one attempt. It is not safe for concurrent use.
+type Session struct {
+	id      string
+	born    time.Time
+	startup time.Duration
+	// seen is the newest version of the attempt, or nil once that is deleted.
+	seen *attempt.FenceAttempt
+	quit bool
+
+	beat int64
+	// sent holds when recent beats were sent, on this process's own clock.
+	sent     map[int64]time.Time
+	lastSent time.Time
+
+	call        Call
+	interrupted bool
+	asked       attempt.Stamp
+	answered    *attempt.Stamp
+	reading     *attempt.Report
+
+	claim    *attempt.Permit
+	runs     int
+	runAt    time.Time
+	firstRun time.Time
+	// expiredAt is since when a valid permit has been lacked, and wantsAct says that the agent asks to make a change.
+	expiredAt time.Time
+	wantsAct  bool
+	refusal   error
+	changed   bool
+	progress  string
+	result    *attempt.Report
+}
+
+// Call is a call of the agent.
+type Call int
+
+// The calls.
+const (
+	NoCall Call = iota
+	Look
+	Run
+)
+
+// Move is what the executor should do next. At most one of Write, Start, Interrupt and Exit is set.
+type Move struct {
+	// Write is the attempt with its new status, to write with a version check. Whatever comes of that, pass the
+	// attempt as it then stands to Saw.
+	Write *attempt.FenceAttempt
+	// Start is a call to begin. Pass its outcome to Finished.
+	Start Call
+	// Interrupt cancels the call that is under way.
+	Interrupt bool
+	// Exit is why there is nothing more to do.
+	Exit string
+	// Wake is when to ask again if nothing happens.
+	Wake time.Time
+}
+
+// NewSession begins a session. id is unique to the process, and startup is how long its plugin took to start.
+func NewSession(id string, a *attempt.FenceAttempt, startup time.Duration, now time.Time) *Session {
+	return &Session{id: id, born: now, startup: startup, seen: a, sent: map[int64]time.Time{}}
+}
+
+// Saw takes a version of the attempt, or nil if it is gone. Versions may arrive out of order.
+func (s *Session) Saw(a *attempt.FenceAttempt) {
+	switch {
+	case s.seen == nil:
+	case a == nil || a.UID != s.seen.UID:
+		s.seen = nil
+	case a.Generation >= s.seen.Generation && a.Status.Beat >= s.seen.Status.Beat:
+		s.seen = a
+	}
+}
+
+// Quit winds the session up as if it had been dismissed, because its pod is being stopped.
+func (s *Session) Quit() { s.quit = true }
+
+func (s *Session) dismissed() bool { return s.quit || s.seen.Spec.Dismissed }
+
+// Next returns the next move.
+func (s *Session) Next(now time.Time) Move {
+	if over := s.over(); over != "" {
+		return s.leave(over)
+	}
+	status := s.seen.Status
+	if status.Executor == "" {
+		return s.write(now, func(st *attempt.Status) { st.Executor, st.StartupMillis = s.id, s.startup.Milliseconds() })
+	}
+	var move Move
+	switch {
+	case status.Result != nil:
+		move = s.linger(now)
+	case status.Claimed:
+		move = s.work(now)
+	default:
+		move = s.standBy(now)
+	}
+	if move.Write != nil || move.Start != NoCall || move.Interrupt || move.Exit != "" {
+		return move
+	}
+	beatAt := s.lastSent.Add(BeatEvery)
+	if !now.Before(beatAt) {
+		return s.write(now, func(*attempt.Status) {})
+	}
+	if move.Wake.IsZero() || beatAt.Before(move.Wake) {
+		move.Wake = beatAt
+	}
+	return move
+}
+
+// over returns why this process may do nothing more, not even report, or "".
+func (s *Session) over() string {
+	switch a := s.seen; {
+	case a == nil:
+		return "the attempt was deleted"
+	case a.Status.Executor != "" && a.Status.Executor != s.id:
+		return "another executor has the attempt"
+	case s.dismissed() && (!a.Status.Claimed || a.Status.Result != nil):
+		return "the attempt was dismissed"
+	}
+	return ""
+}
+
+func (s *Session) leave(why string) Move {
+	if s.call != NoCall {
+		return s.interrupt()
+	}
+	return Move{Exit: why}
+}
+
+func (s *Session) interrupt() Move {
+	first := !s.interrupted
+	s.interrupted = true
+	return Move{Interrupt: first}
+}
+
+// write sends a new beat with every change. A number is never used twice, so each has one time.
+func (s *Session) write(now time.Time, change func(*attempt.Status)) Move {
+	for beat, at := range s.sent {
+		if now.Sub(at) > Lifetime {
+			delete(s.sent, beat)
+		}
+	}
+	s.beat++
+	s.sent[s.beat], s.lastSent = now, now
+	a := s.seen.DeepCopy()
+	a.Status.Beat, a.Status.Renew = s.beat, !s.expiredAt.IsZero()
+	change(&a.Status)
+	return Move{Write: a}
+}
+
+// standBy answers looks until a permit comes, and claims that.
+func (s *Session) standBy(now time.Time) Move {
+	if s.seen.Spec.Permit == nil {
+		s.expiredAt = time.Time{}
+		return s.look(now)
+	}
+	if s.left(now) <= 0 {
+		return s.renew(now)
+	}
+	s.expiredAt, s.claim = time.Time{}, s.seen.Spec.Permit
+	return s.write(now, func(st *attempt.Status) { st.Claimed, st.Reading = true, nil })
+}
+
+// linger keeps a prover at hand, so that its proof can be renewed without another Job.
+func (s *Session) linger(now time.Time) Move {
+	if task := s.seen.Spec.Task; !task.Proves || task.DryRun || s.seen.Status.Result.Outcome != api.AttemptSucceeded {
+		return Move{Exit: "the result is written"}
+	}
+	return s.look(now)
+}
+
+func (s *Session) look(now time.Time) Move {
+	asked, written := s.seen.Spec.Look, s.seen.Status.Reading
+	switch {
+	case s.call != NoCall:
+	case s.reading != nil && (written == nil || written.Asked != s.reading.Asked):
+		return s.write(now, func(st *attempt.Status) { st.Reading = s.reading })
+	case now.Sub(s.born) > Shift:
+		return Move{Exit: "its shift is over"}
+	case asked != nil && (s.answered == nil || *s.answered != *asked):
+		s.call, s.interrupted, s.asked, s.answered = Look, false, *asked, asked
+		return Move{Start: Look}
+	}
+	return Move{}
+}
+
+// left is how long the permit still lasts.
+func (s *Session) left(now time.Time) time.Duration {
+	p := s.seen.Spec.Permit
+	if p == nil || s.dismissed() {
+		return 0
+	}
+	sent, ok := s.sent[p.Beat]
+	if !ok {
+		return 0
+	}
+	return min(p.Lifetime.Or(0), Lifetime) - now.Sub(sent)
+}
+
+// renew asks for a permit that answers a new beat.
+func (s *Session) renew(now time.Time) Move {
+	if s.expiredAt.IsZero() {
+		s.expiredAt = now
+	}
+	if st := s.seen.Status; !st.Renew || s.seen.Spec.Permit.Beat >= st.Beat {
+		return s.write(now, func(*attempt.Status) {})
+	}
+	return Move{}
+}
+
+var (
+	// ErrWait means that the answer depends on a write or on the controller: ask again after the next move.
+	ErrWait      = errors.New("waiting for a permit")
+	errRevoked   = errors.New("the permit was withdrawn")
+	errNoRenewal = errors.New("the permit ran out, and the controller gave no other")
+	errReadOnly  = errors.New("this call may not change anything")
+)

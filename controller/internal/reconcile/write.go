@@ -1,0 +1,125 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	batchv1 "k8s.io/api/batch/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodefence/nodefence/controller/internal/core"
+	"github.com/nodefence/nodefence/controller/internal/jobs"
+	"github.com/nodefence/nodefence/controller/internal/view"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// write records first, and acts only if that worked.
+func (r *Reconciler) write(ctx context.Context, node string, d core.Decision) error {
+	for _, w := range d.Fences {
+		if err := r.writeFence(ctx, w); err != nil {
+			return err
+		}
+	}
+	if err := r.changeLedger(ctx, d.Ledger); err != nil {
+		return err
+	}
+	var calls []func() error
+	for _, a := range d.Attempts {
+		calls = append(calls, func() error {
+			return r.store(ctx, r.API.Update, a, &attempt.FenceAttempt{ObjectMeta: named(a.Namespace, a.Name)})
+		})
+	}
+	for _, l := range d.Launches {
+		calls = append(calls, func() error { return r.launch(ctx, node, l) })
+	}
+	for _, a := range d.Discards {
+		calls = append(calls, func() error { return r.discard(ctx, a) })
+	}
+	return r.API.Together(calls...)
+}
+
+// store makes a version-checked write. If someone else wrote first, it reads their version into blank.
+func (r *Reconciler) store(ctx context.Context, write func(context.Context, view.Object) error, o, blank view.Object) error {
+	err := write(ctx, o)
+	switch {
+	case err == nil:
+		r.keep(o)
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && o.GetResourceVersion() != "":
+		if err = r.read(ctx, blank); err == nil {
+			err = ErrBehind
+		}
+	}
+	return err
+}
+
+func (r *Reconciler) writeFence(ctx context.Context, w core.FenceWrite) error {
+	blank := &api.NodeFence{ObjectMeta: named("", w.Fence.Name)}
+	switch w.Op {
+	case core.Create:
+		return r.store(ctx, r.API.Create, w.Fence, blank)
+	case core.SetFinalizers:
+		err := r.store(ctx, r.API.Update, w.Fence, blank)
+		if err == nil && w.Fence.DeletionTimestamp != nil && len(w.Fence.Finalizers) == 0 {
+			r.View.Gone(w.Fence, r.View.Version(w.Fence))
+		}
+		return err
+	case core.Delete:
+		return r.delete(ctx, w.Fence)
+	}
+	// The decision's attempts may share memory with the status, and the reply is decoded over it.
+	written := w.Fence.DeepCopy()
+	err := r.store(ctx, r.API.UpdateStatus, written, blank)
+	if err == nil {
+		r.Observer.FenceChanged(w.Was, written)
+	}
+	return err
+}
+
+func (r *Reconciler) delete(ctx context.Context, o view.Object) error {
+	version := r.View.Version(o)
+	if err := r.API.Delete(ctx, o); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return err
+	}
+	r.View.Gone(o, version)
+	return nil
+}
+
+func (r *Reconciler) discard(ctx context.Context, a *attempt.FenceAttempt) error {
+	// The garbage collector would take the Job too, but only once it has discovered FenceAttempts.
+	if err := r.delete(ctx, &batchv1.Job{ObjectMeta: named(a.Namespace, a.Name)}); err != nil {
+		return err
+	}
+	return r.delete(ctx, a)
+}
+
+func (r *Reconciler) launch(ctx context.Context, node string, l core.Launch) error {
+	err := r.makeJob(ctx, l)
+	if err != nil && !errors.Is(err, ErrBehind) {
+		r.View.LaunchFailed(node, l.Attempt.Name, err)
+	}
+	return err
+}
+
+func (r *Reconciler) makeJob(ctx context.Context, l core.Launch) error {
+	a, namespace := l.Attempt, r.Jobs.Namespace
+	if a.UID == "" {
+		a = a.DeepCopy()
+		a.Namespace, a.Labels = namespace, jobs.Labels(a.Spec.Task)
+		if err := r.store(ctx, r.API.Create, a, &attempt.FenceAttempt{ObjectMeta: named(namespace, a.Name)}); err != nil {
+			return err
+		}
+	}
+	name, template := r.View.PodTemplate(a.Spec.Task.Source)
+	if name != "" && template == nil {
+		return fmt.Errorf("there is no PodTemplate %s in the namespace %s: create it, or take it out of the config", name, namespace)
+	}
+	placement := jobs.Placement{OffNode: l.OffNode}
+	placement.Never, placement.Rather = r.View.Avoid()
+	job, err := jobs.Build(a, template, placement, r.Jobs)
+	if err != nil {
+		return err
+	}
+	return r.store(ctx, r.API.Create, job, &batchv1.Job{ObjectMeta: named(namespace, a.Name)})
+}

@@ -1,0 +1,123 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/guard"
+	"github.com/nodefence/nodefence/controller/internal/plan"
+)
+
+// count returns the cluster's health. A recent count is reused unless a node has changed.
+func (v *View) count(s plan.Settings, now time.Time) guard.Cluster {
+	if now.Sub(v.counted) < TickEvery/2 {
+		return v.cluster
+	}
+	c := guard.Cluster{LastStorm: v.cluster.LastStorm}
+	quorums := map[facts.Quorum]*guard.Members{}
+	for _, n := range v.nodes {
+		if n.facts == nil {
+			continue
+		}
+		c.Nodes++
+		p := v.kubelet(n, now)
+		unhealthy := !n.facts.Ready || p.Stale(s.LeaseTimeout)
+		doubtful := !unhealthy && late(p, s)
+		switch {
+		case !n.facts.EverReady:
+		case unhealthy:
+			c.Unhealthy++
+		case doubtful:
+			c.Doubtful++
+		}
+		if !n.facts.ControlPlane {
+			continue
+		}
+		for _, q := range n.facts.Quorums() {
+			quorums[q] = cmp.Or(quorums[q], &guard.Members{Quorum: q})
+			if quorums[q].Total++; !unhealthy && !doubtful {
+				quorums[q].Up = append(quorums[q].Up, n.name)
+			}
+		}
+	}
+	for _, members := range quorums {
+		slices.Sort(members.Up)
+		c.Quorums = append(c.Quorums, *members)
+	}
+	slices.SortFunc(c.Quorums, func(a, b guard.Members) int { return cmp.Compare(a.Quorum, b.Quorum) })
+	if c.Storming(s) {
+		c.LastStorm = now
+	}
+	v.cluster, v.counted = c, now
+	return c
+}
+
+// late reports whether a node has missed its usual heartbeat, or may have.
+func late(p facts.Pulse, s plan.Settings) bool {
+	usual := s.LeaseTimeout * 3 / 4
+	if p.Interval > 0 {
+		usual = max(p.Interval*9/8, p.Interval+time.Second)
+	}
+	return p.Exists && (p.Unheard || p.Silence >= usual)
+}
+
+func (v *View) stormChange(s plan.Settings, now time.Time) *bool {
+	if v.blind(now) || v.ledgerErr != nil {
+		return nil
+	}
+	return v.count(s, now).StormChange(v.ledger, s, v.liveSince, now)
+}
+
+// StormChange returns what the ledger's storm mark should become, or nil if it is right.
+func (v *View) StormChange() *bool {
+	settings := v.configs.settings()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.stormChange(settings, v.Now())
+}
+
+// unfit reports whether a node is down, or is being stopped.
+func (v *View) unfit(name string, s plan.Settings, now time.Time) bool {
+	n := v.nodes[name]
+	if n == nil || n.facts == nil {
+		return true
+	}
+	p := v.kubelet(n, now)
+	return n.needs.Down || p.Stale(s.LeaseTimeout) || p.Unheard && n.facts.Conditions["Ready"].Status == "Unknown" ||
+		slices.ContainsFunc(v.ledger.Slots, func(slot guard.Slot) bool { return slot.Budget && slot.Node == name })
+}
+
+// mostAvoided bounds a Job's affinity. Beyond it, Kubernetes' own taints and the replacement of lost Jobs take over.
+const mostAvoided = 100
+
+// Avoid returns the nodes that a new Job must not run on, and those that it had better not.
+func (v *View) Avoid() (never, rather []string) {
+	s := v.configs.settings()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	now := v.Now()
+	var tainted []string
+	for name, n := range v.nodes {
+		if n.facts == nil {
+			continue
+		}
+		p := v.kubelet(n, now)
+		suspect := n.needs.Doomed || !n.facts.Ready || late(p, s) && !p.Unheard || p.Stale(s.LeaseTimeout)
+		switch {
+		case !suspect:
+		case !v.unfit(name, s, now):
+			rather = append(rather, name)
+		case n.facts.Ready:
+			never = append(never, name)
+		default:
+			tainted = append(tainted, name)
+		}
+	}
+	slices.Sort(never)
+	slices.Sort(tainted)
+	slices.Sort(rather)
+	never = append(never, tainted...)
+	return never[:min(len(never), mostAvoided)], rather[:min(len(rather), mostAvoided)]
+}

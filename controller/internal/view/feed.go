@@ -1,0 +1,243 @@
+package view
+
+import (
+	"strconv"
+
+	batchv1 "k8s.io/api/batch/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// Object is any Kubernetes object.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Kind is one watch.
+type Kind int
+
+// The watches. Pods, PodEvents and NodeEvents run only while an expression names them.
+const (
+	Nodes Kind = iota
+	Leases
+	ConfigMaps
+	PodTemplates
+	Policies
+	Agents
+	Fences
+	Attempts
+	Jobs
+	JobPods
+	JobEvents
+	Pods
+	PodEvents
+	NodeEvents
+	kinds
+)
+
+// table keeps one kind's objects from going back in time, as watches, reads and the replies to writes all feed it.
+type table struct {
+	versions map[types.NamespacedName]uint64
+	// watched is the version up to which the watch has delivered everything.
+	watched uint64
+	synced  bool
+}
+
+func keyOf(o metav1.Object) types.NamespacedName {
+	return types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}
+}
+
+func number(resourceVersion string) uint64 {
+	n, _ := strconv.ParseUint(resourceVersion, 10, 64)
+	return n
+}
+
+// Listed replaces all objects of a kind. The View keeps the objects that it is given, and never changes them.
+func (v *View) Listed(kind Kind, objects []Object, resourceVersion string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	t, version := &v.tables[kind], number(resourceVersion)
+	if version < t.watched {
+		t.versions = forgotten(t.versions) // etcd was restored from a backup
+	}
+	listed := make(map[types.NamespacedName]bool, len(objects))
+	for _, o := range objects {
+		listed[keyOf(o)] = true
+		v.put(kind, o, false)
+	}
+	for key, known := range t.versions {
+		if !listed[key] && known <= version {
+			v.remove(kind, key)
+		}
+	}
+	t.watched, t.synced = version, true
+	if kind == Leases {
+		v.pulse()
+	}
+	if kind >= Pods {
+		v.changedAll()
+	}
+}
+
+func forgotten(versions map[types.NamespacedName]uint64) map[types.NamespacedName]uint64 {
+	for key := range versions {
+		versions[key] = 0
+	}
+	return versions
+}
+
+// Watched takes an object from a watch.
+func (v *View) Watched(kind Kind, o Object, deleted bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	t, version := &v.tables[kind], number(o.GetResourceVersion())
+	t.watched = max(t.watched, version)
+	if kind == Leases {
+		v.pulse()
+	}
+	if !deleted {
+		v.put(kind, o, true)
+	} else if known, ok := t.versions[keyOf(o)]; ok && known <= version {
+		v.remove(kind, keyOf(o))
+	}
+}
+
+// Unwatched drops a kind whose watch has been stopped.
+func (v *View) Unwatched(kind Kind) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for key := range v.tables[kind].versions {
+		v.remove(kind, key)
+	}
+	v.tables[kind] = table{}
+}
+
+// Synced reports whether every watch that always runs has listed its objects.
+func (v *View) Synced() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for kind := range Pods {
+		if !v.tables[kind].synced {
+			return false
+		}
+	}
+	return true
+}
+
+// Read takes an object that was just read or written, ahead of its watch.
+func (v *View) Read(o Object) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	// What the watch has passed is known already, and may have been deleted since.
+	if kind := kindOf(o); number(o.GetResourceVersion()) > v.tables[kind].watched {
+		v.put(kind, o, true)
+	}
+}
+
+// Version returns the version at which an object is known, to pass to Gone.
+func (v *View) Version(o Object) uint64 {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.tables[kindOf(o)].versions[keyOf(o)]
+}
+
+// Gone drops an object that the API server was found not to have, unless a newer one has arrived since it was asked.
+func (v *View) Gone(o Object, version uint64) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	kind := kindOf(o)
+	if known, ok := v.tables[kind].versions[keyOf(o)]; ok && known <= version {
+		v.remove(kind, keyOf(o))
+	}
+}
+
+func kindOf(o Object) Kind {
+	switch o.(type) {
+	case *corev1.Node:
+		return Nodes
+	case *coordinationv1.Lease:
+		return Leases
+	case *corev1.ConfigMap:
+		return ConfigMaps
+	case *api.FencePolicy:
+		return Policies
+	case *api.NodeFence:
+		return Fences
+	case *attempt.FenceAttempt:
+		return Attempts
+	case *batchv1.Job:
+		return Jobs
+	}
+	panic("the controller reads and writes no such kind")
+}
+
+// put stores an object. news says that it changed just now, and was not merely found by a LIST.
+func (v *View) put(kind Kind, o Object, news bool) {
+	t, key, version := &v.tables[kind], keyOf(o), number(o.GetResourceVersion())
+	if known, ok := t.versions[key]; ok && known >= version {
+		return
+	}
+	if t.versions == nil {
+		t.versions = map[types.NamespacedName]uint64{}
+	}
+	t.versions[key] = version
+	switch o := o.(type) {
+	case *corev1.Node:
+		v.setNode(o.Name, o)
+	case *coordinationv1.Lease:
+		v.setLease(key, o, news)
+	case *corev1.ConfigMap:
+		v.setConfigMap(o.Name, o)
+	case *corev1.PodTemplate:
+		v.setPodTemplate(o.Name, o)
+	case *api.FencePolicy:
+		v.setPolicy(o.Name, o)
+	case *api.FenceAgent:
+		v.setAgent(o.Name, o)
+	case *api.NodeFence:
+		v.setFence(o.Name, o)
+	case *attempt.FenceAttempt:
+		v.setAttempt(o.Name, o)
+	case *batchv1.Job:
+		v.setJob(o.Name, o)
+	case *corev1.Pod:
+		v.setPod(kind, key, o)
+	case *corev1.Event:
+		v.setEvent(kind, key, o, news)
+	}
+}
+
+func (v *View) remove(kind Kind, key types.NamespacedName) {
+	delete(v.tables[kind].versions, key)
+	switch kind {
+	case Nodes:
+		v.setNode(key.Name, nil)
+	case Leases:
+		v.setLease(key, nil, true)
+	case ConfigMaps:
+		v.setConfigMap(key.Name, nil)
+	case PodTemplates:
+		v.setPodTemplate(key.Name, nil)
+	case Policies:
+		v.setPolicy(key.Name, nil)
+	case Agents:
+		v.setAgent(key.Name, nil)
+	case Fences:
+		v.setFence(key.Name, nil)
+	case Attempts:
+		v.setAttempt(key.Name, nil)
+	case Jobs:
+		v.setJob(key.Name, nil)
+	case JobPods, Pods:
+		v.setPod(kind, key, nil)
+	default:
+		v.setEvent(kind, key, nil, true)
+	}
+}

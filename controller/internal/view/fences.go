@@ -1,0 +1,47 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+func (v *View) setFence(name string, o *api.NodeFence) {
+	if owner, ok := v.fenceNodes[name]; ok {
+		n := v.node(owner)
+		// A snapshot may still hold the old slice.
+		n.fences = slices.DeleteFunc(slices.Clone(n.fences), func(f *api.NodeFence) bool { return f.Name == name })
+		delete(v.fenceNodes, name)
+		v.changed(owner)
+	}
+	if o == nil {
+		return
+	}
+	n := v.node(o.Spec.NodeName)
+	n.fences = append(slices.Clone(n.fences), o)
+	slices.SortFunc(n.fences, func(a, b *api.NodeFence) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	v.fenceNodes[name] = n.name
+	v.changed(n.name)
+}
+
+func (v *View) setAttempt(name string, o *attempt.FenceAttempt) {
+	if owner, ok := v.attemptNodes[name]; ok {
+		delete(v.node(owner).attempts, name)
+		delete(v.attemptNodes, name)
+		v.changed(owner)
+	}
+	if o == nil {
+		v.editJob(name, func(j *job) { j.refusal = "" })
+		return
+	}
+	n := v.node(o.Spec.Task.Node.Name)
+	if n.attempts == nil {
+		n.attempts = map[string]*attempt.FenceAttempt{}
+	}
+	n.attempts[name], v.attemptNodes[name] = o, n.name
+	v.changed(n.name)
+}

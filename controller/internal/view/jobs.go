@@ -1,0 +1,148 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodefence/nodefence/controller/internal/core"
+	"github.com/nodefence/nodefence/controller/internal/jobs"
+	"github.com/nodefence/nodefence/controller/internal/plan"
+	"github.com/nodefence/nodefence/internal/text"
+)
+
+// job is what a Job, its pod and its events say.
+type job struct {
+	exists, finished bool
+	failure          string
+	// refusal is why the Job could not be made, and noPod why its pod could not.
+	refusal, noPod string
+
+	pod, node  string
+	podEnded   bool
+	podProblem string
+	// avoids lists the nodes that a pod which has none yet may not take.
+	avoids          []string
+	unfit, outdated bool
+}
+
+func (j *job) facts() core.Job {
+	problem := cmp.Or(j.podProblem, j.failure, j.refusal)
+	if j.pod == "" {
+		problem = cmp.Or(problem, j.noPod)
+	}
+	return core.Job{
+		Exists: j.exists, Ended: j.finished || j.podEnded, Node: j.node, Unfit: j.unfit, Outdated: j.outdated, Problem: text.Line(problem, 700),
+	}
+}
+
+// editJob changes a Job's record, and has its node decided again if that changed what the core sees.
+func (v *View) editJob(name string, edit func(*job)) {
+	j := cmp.Or(v.jobs[name], &job{})
+	was := j.facts()
+	edit(j)
+	if v.jobs[name] = j; !j.exists && j.pod == "" && j.refusal == "" {
+		delete(v.jobs, name)
+	}
+	if j.facts() != was {
+		v.changed(v.attemptNodes[name])
+	}
+}
+
+// LaunchFailed notes why a Job of that node could not be made, so that its fence can say so.
+func (v *View) LaunchFailed(node, name string, err error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.editJob(name, func(j *job) {
+		if j.refusal != err.Error() {
+			j.refusal = err.Error()
+			v.changed(node)
+		}
+	})
+}
+
+func (v *View) setJob(name string, o *batchv1.Job) {
+	v.editJob(name, func(j *job) {
+		j.exists, j.finished, j.failure, j.refusal = o != nil, false, "", ""
+		if o == nil {
+			return
+		}
+		for _, c := range o.Status.Conditions {
+			failed := c.Type == batchv1.JobFailed || c.Type == batchv1.JobFailureTarget
+			if c.Status == corev1.ConditionTrue && (failed || c.Type == batchv1.JobComplete) {
+				if j.finished = true; failed && c.Reason != batchv1.JobReasonBackoffLimitExceeded {
+					j.failure = c.Message
+				}
+			}
+		}
+	})
+}
+
+func (v *View) setJobPod(name string, o *corev1.Pod) {
+	// A Job's pod is named after it, with a dash and five characters more.
+	v.editJob(name[:max(0, strings.LastIndex(name, "-"))], func(j *job) {
+		if o == nil {
+			if j.pod == name {
+				j.pod, j.node, j.avoids, j.unfit, j.outdated = "", "", nil, false, false
+			}
+			return
+		}
+		j.pod, j.node, j.podProblem, j.avoids = name, o.Spec.NodeName, podProblem(o), nil
+		j.podEnded = o.Status.Phase == corev1.PodSucceeded || o.Status.Phase == corev1.PodFailed
+		if j.node == "" && j.podProblem != "" {
+			j.avoids = jobs.Avoided(o)
+		}
+	})
+}
+
+var cannotStart = []string{
+	"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull",
+	"CreateContainerConfigError", "CreateContainerError", "RunContainerError",
+}
+
+func podProblem(pod *corev1.Pod) string {
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if w := c.State.Waiting; w != nil && slices.Contains(cannotStart, w.Reason) {
+			return fmt.Sprintf("%s for the image %s: %s", w.Reason, c.Image, w.Message)
+		}
+		if t := c.State.Terminated; t != nil && t.ExitCode != 0 {
+			return strings.TrimSuffix(fmt.Sprintf("its container ended with code %d (%s): %s", t.ExitCode, t.Reason, t.Message), ": ")
+		}
+	}
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+			// What the scheduler adds about preemption only buries the cause.
+			cause, _, _ := strings.Cut(c.Message, " preemption:")
+			return "no node can run it: " + cause
+		}
+	}
+	if pod.Status.Phase == corev1.PodFailed {
+		return strings.TrimSpace(pod.Status.Reason + " " + pod.Status.Message)
+	}
+	return ""
+}
+
+func (v *View) setJobEvent(o *corev1.Event) {
+	if o != nil {
+		v.editJob(o.InvolvedObject.Name, func(j *job) { j.noPod = o.Message })
+	}
+}
+
+// watchPlacements notices Jobs whose node has gone down, and those that wait for want of a node that is back.
+func (v *View) watchPlacements(s plan.Settings, now time.Time) {
+	for name, j := range v.jobs {
+		if j.podEnded || j.pod == "" {
+			continue
+		}
+		unfit := j.node != "" && v.unfit(j.node, s, now)
+		outdated := slices.ContainsFunc(j.avoids, func(node string) bool { return !v.unfit(node, s, now) })
+		if unfit != j.unfit || outdated != j.outdated {
+			v.editJob(name, func(j *job) { j.unfit, j.outdated = unfit, outdated })
+		}
+	}
+}

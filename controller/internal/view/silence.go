@@ -1,0 +1,173 @@
+package view
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodefence/nodefence/controller/internal/core"
+	"github.com/nodefence/nodefence/controller/internal/facts"
+)
+
+const (
+	// TickEvery is how often Tick must be called.
+	TickEvery = core.Forewarning / 2
+	// longestGap is how long the Lease watch may be quiet before the view counts as blind. The leader's own Lease is
+	// renewed more often than this, so a quiet watch is never the cluster's doing.
+	longestGap = 5 * time.Second
+)
+
+type lease struct {
+	namespace string
+	mark      string
+	renewed   time.Time
+	// heardAt is when it was last seen to change, and seenAt when it was first seen.
+	heardAt, seenAt time.Time
+	// gaps are the last two times between renewals, by the holder's clock.
+	gaps [2]time.Duration
+	// late says that the node has been decided for this silence.
+	late bool
+}
+
+// pulse notes that the Lease watch is live. After a gap, every silence starts again from nothing.
+func (v *View) pulse() {
+	now := v.Now()
+	if v.blind(now) {
+		v.liveSince, v.counted = now, time.Time{}
+		v.changedActive()
+	}
+	v.lastPulse = now
+}
+
+func (v *View) blind(now time.Time) bool { return now.Sub(v.lastPulse) > longestGap }
+
+func (v *View) setNode(name string, o *corev1.Node) {
+	n := v.node(name)
+	was, heard := n.facts, false
+	if n.facts = nil; o != nil {
+		n.facts = facts.NewNode(o, was)
+		mark := facts.NodeMark(o)
+		if was == nil || was.UID != n.facts.UID {
+			n.seenAt, n.markedAt = v.Now(), time.Time{}
+		} else if heard = facts.NewHeartbeat(mark, "").After(facts.NewHeartbeat(n.mark, "")); heard {
+			n.markedAt = v.Now()
+		}
+		n.mark = mark
+	}
+	if reflect.DeepEqual(was, n.facts) {
+		n.facts = was
+		if l := v.lease(name, facts.KubeletLeases); !n.needs.Active && (l == nil || !l.late) {
+			return
+		} else if l != nil && heard {
+			l.late = false
+		}
+	} else {
+		v.counted = time.Time{}
+		if was == nil || n.facts == nil || !maps.Equal(was.Labels, n.facts.Labels) {
+			v.changes++
+		}
+	}
+	v.changed(name)
+}
+
+func (v *View) lease(node, namespace string) *lease {
+	for _, l := range v.leases[node] {
+		if l.namespace == namespace {
+			return l
+		}
+	}
+	return nil
+}
+
+// setLease is all the work that a heartbeat costs.
+func (v *View) setLease(key types.NamespacedName, o *coordinationv1.Lease, news bool) {
+	l, now, mark := v.lease(key.Name, key.Namespace), v.Now(), facts.LeaseMark(o)
+	n := v.nodes[key.Name]
+	matters := l == nil || o == nil || l.late || l.heardAt.Before(v.liveSince)
+	switch {
+	case o == nil:
+		if v.leases[key.Name] = slices.DeleteFunc(v.leases[key.Name], func(other *lease) bool { return other == l }); len(v.leases[key.Name]) == 0 {
+			delete(v.leases, key.Name)
+		}
+	case l == nil:
+		l = &lease{namespace: key.Namespace, seenAt: now}
+		v.leases[key.Name] = append(v.leases[key.Name], l)
+		l.renew(o, mark, news, now)
+	case mark == l.mark:
+		return
+	default:
+		l.renew(o, mark, true, now)
+	}
+	if matters {
+		v.counted = time.Time{}
+	}
+	if n != nil && (matters || n.needs.Active) {
+		v.changed(key.Name)
+	}
+}
+
+func (l *lease) renew(o *coordinationv1.Lease, mark string, heard bool, now time.Time) {
+	if l.mark = mark; mark == "" {
+		return
+	}
+	if gap := o.Spec.RenewTime.Sub(l.renewed); gap > 0 && gap < time.Minute && !l.late {
+		l.gaps = [2]time.Duration{gap, l.gaps[0]}
+	}
+	if l.renewed, l.late = o.Spec.RenewTime.Time, false; heard {
+		l.heardAt = now
+	}
+}
+
+// pulseOf measures a Lease, which may be nil. A kubelet is also heard through its Node.
+func (v *View) pulseOf(n *node, l *lease, now time.Time) facts.Pulse {
+	var p facts.Pulse
+	from := v.liveSince
+	if l != nil {
+		p.Exists, p.HeardAt, p.Interval = true, l.heardAt, max(l.gaps[0], l.gaps[1])
+		from = later(from, l.seenAt)
+	}
+	if l == nil || l.namespace == facts.KubeletLeases {
+		p.HeardAt, from = later(p.HeardAt, n.markedAt), later(from, n.seenAt)
+	}
+	if p.Unheard = p.HeardAt.Before(from) || v.blind(now); !v.blind(now) {
+		p.Silence = now.Sub(later(from, p.HeardAt))
+	}
+	return p
+}
+
+func (v *View) kubelet(n *node, now time.Time) facts.Pulse {
+	return v.pulseOf(n, v.lease(n.name, facts.KubeletLeases), now)
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// Tick finds the nodes that are about to go stale, and the Jobs whose nodes have.
+func (v *View) Tick() {
+	settings := v.configs.settings()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	now := v.Now()
+	for name, n := range v.nodes {
+		for _, l := range v.leases[name] {
+			late := v.pulseOf(n, l, now).Silence >= n.needs.Timeout-core.Forewarning
+			if late && !l.late {
+				v.changed(name)
+			}
+			l.late = late
+		}
+	}
+	v.watchPlacements(settings, now)
+	if v.stormChange(settings, now) != nil {
+		v.options.Changed(Cluster)
+	}
+}

@@ -1,0 +1,149 @@
+package view
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/config"
+	"github.com/nodefence/nodefence/controller/internal/core"
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/plan"
+)
+
+// Snapshot is all that one decision needs.
+type Snapshot struct {
+	Facts  core.Facts
+	World  core.World
+	Memory core.Memory
+	Now    time.Time
+	// Ages is when a pod could become stuck with no change to any object, or zero.
+	Ages time.Time
+
+	compiled      config.Compiled
+	methodChanges uint64
+}
+
+// Snapshot gathers the facts about one node.
+func (v *View) Snapshot(name string) Snapshot {
+	compiler := v.configs.current()
+	settings, _ := compiler.Settings()
+	s := v.gather(name, settings)
+	s.World = world{Evaluator: v.options.CEL, Compiler: compiler, view: v}
+	if s.Facts.Node != nil {
+		s.compiled = compiler.ForNode(s.Facts.Node)
+		s.Facts.Plans = s.compiled.Plans
+	}
+	return s
+}
+
+func (v *View) gather(name string, settings plan.Settings) Snapshot {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	n, now := v.node(name), v.Now()
+	s := Snapshot{Memory: n.memory, Now: now, methodChanges: v.methodChanges}
+	s.Facts = core.Facts{
+		Name: name, Node: n.facts, Blind: v.blind(now), Settings: settings, Ledger: v.ledger, Controller: v.options.Controller,
+		Fences: n.fences, Attempts: maps.Clone(n.attempts), Leases: map[string]facts.Pulse{facts.KubeletLeases: v.kubelet(n, now)},
+		Watched: facts.Uses{Pods: v.tables[Pods].synced && v.tables[PodEvents].synced, Events: v.tables[NodeEvents].synced},
+	}
+	f := &s.Facts
+	if v.ledgerErr != nil {
+		f.Settings.Paused = cmp.Or(f.Settings.Paused, v.ledgerErr.Error())
+	}
+	f.Heartbeat = facts.NewHeartbeat(n.mark, "")
+	for _, l := range v.leases[name] {
+		if f.Leases[l.namespace] = v.pulseOf(n, l, now); l.namespace == facts.KubeletLeases {
+			f.Heartbeat = facts.NewHeartbeat(n.mark, l.mark)
+		}
+	}
+	if n.facts != nil {
+		f.Events = v.eventsOf(n)
+		f.Pods, s.Ages = v.podsOf(n, now)
+	}
+	if len(n.fences) > 0 {
+		v.gatherForFences(n, f, now)
+	}
+	return s
+}
+
+func (v *View) gatherForFences(n *node, f *core.Facts, now time.Time) {
+	f.Cluster, f.Jobs = v.count(f.Settings, now), map[string]core.Job{}
+	add := func(name string) {
+		if j := v.jobs[name]; j != nil {
+			f.Jobs[name] = j.facts()
+		}
+	}
+	for name := range n.attempts {
+		add(name)
+	}
+	for _, fence := range n.fences {
+		for i := range fence.Status.Steps {
+			for _, open := range fence.Status.Steps[i].Open {
+				add(open.Name)
+			}
+		}
+	}
+	for _, other := range v.active {
+		if other != n && other.needs.Waiting != core.NotWaiting {
+			f.Armed++
+		}
+		if other != n && other.needs.Waiting == core.Looking {
+			f.Looking++
+		}
+	}
+}
+
+// Commit keeps what a decision wants remembered. It returns what is wrong with the node's config, if that is new.
+func (v *View) Commit(s Snapshot, d core.Decision) (newProblem string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	n := v.node(s.Facts.Name)
+	v.usePods += count(d.Needs.Uses.Pods) - count(n.needs.Uses.Pods)
+	v.useEvents += count(d.Needs.Uses.Events) - count(n.needs.Uses.Events)
+	// What arrived during the decision was judged by the old needs, and may have been passed over.
+	reads := make([]uint32, len(s.compiled.Reads))
+	for i, name := range s.compiled.Reads {
+		reads[i] = hashOf(name)
+	}
+	if d.Needs.Active && !n.needs.Active || d.Needs.Uses != n.needs.Uses || s.methodChanges != v.methodChanges && !slices.Equal(reads, n.reads) {
+		v.changed(n.name)
+	}
+	if d.Needs.Timeout != n.needs.Timeout {
+		for _, l := range v.leases[n.name] {
+			l.late = false
+		}
+	}
+	n.memory, n.needs, n.reads = d.Memory, d.Needs, reads
+	if delete(v.active, n.name); d.Needs.Active {
+		v.active[n.name] = n
+	}
+	problem := cmp.Or(s.compiled.Problems.Errors().Summary(), d.Problem)
+	if problem != n.problem {
+		n.problem, newProblem = problem, problem
+	}
+	v.setCoverage(n, s.compiled)
+	if n.facts == nil && len(n.fences) == 0 && len(n.attempts) == 0 {
+		v.usePods, v.useEvents = v.usePods-count(n.needs.Uses.Pods), v.useEvents-count(n.needs.Uses.Events)
+		delete(v.nodes, n.name)
+		delete(v.active, n.name)
+	}
+	return newProblem
+}
+
+// Forget drops every timer, because they have not been kept up while another process led.
+func (v *View) Forget() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, n := range v.nodes {
+		n.memory = core.Memory{}
+	}
+}
+
+func count(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,126 @@
+// Package view is the controller's picture of the cluster: trimmed objects, each node's silence on the controller's
+// own clock, and which node to decide again when something changes. It calls no API; watches and reads feed it.
+package view
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/core"
+	"github.com/nodefence/nodefence/controller/internal/expr"
+	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/guard"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// Options configure a View.
+type Options struct {
+	// Controller identifies this process.
+	Controller string
+	CEL        *expr.Evaluator
+	// Now must never jump.
+	Now func() time.Time
+	// Changed is told which node to decide again, or Cluster. It must not call the View.
+	Changed func(node string)
+}
+
+// Cluster stands in for a node's name when the storm mark needs changing.
+const Cluster = ""
+
+// View is safe for concurrent use.
+type View struct {
+	options Options
+	configs *configs
+
+	mu     sync.Mutex
+	tables [kinds]table
+	nodes  map[string]*node
+	// leases are by name, which is the node's.
+	leases map[string][]*lease
+	// fenceNodes and attemptNodes say whose an object is, once only its name is known.
+	fenceNodes, attemptNodes map[string]string
+	jobs                     map[string]*job
+	workloads                workloads
+	// active holds the nodes that have a fence at work.
+	active map[string]*node
+
+	ledger    guard.Ledger
+	ledgerErr error
+	// lastPulse is when a watch last showed itself to be live, and liveSince when the last gap ended.
+	lastPulse, liveSince time.Time
+	cluster              guard.Cluster
+	counted              time.Time
+	usePods, useEvents   int
+	// changes grows when a policy's status could change.
+	changes uint64
+	// methodChanges grows when a method or a template does.
+	methodChanges uint64
+}
+
+// node is all that is kept under one node's name.
+type node struct {
+	name  string
+	facts *facts.Node
+	// mark is what the kubelet last wrote to the Node, and markedAt when that was seen to change.
+	mark             string
+	markedAt, seenAt time.Time
+	fences           []*api.NodeFence
+	attempts         map[string]*attempt.FenceAttempt
+
+	// The rest is from the last decision.
+	memory   core.Memory
+	needs    core.Needs
+	reads    []uint32
+	coverage Coverage
+	problem  string
+	broken   []string
+}
+
+// New returns an empty View.
+func New(o Options) *View {
+	v := &View{
+		options: o, configs: newConfigs(o.CEL), nodes: map[string]*node{}, leases: map[string][]*lease{},
+		fenceNodes: map[string]string{}, attemptNodes: map[string]string{}, jobs: map[string]*job{}, active: map[string]*node{},
+	}
+	return v
+}
+
+// Now returns the View's time.
+func (v *View) Now() time.Time { return v.options.Now() }
+
+func (v *View) node(name string) *node {
+	n := v.nodes[name]
+	if n == nil {
+		n = &node{name: name}
+		v.nodes[name] = n
+	}
+	return n
+}
+
+// Names returns every node that something is known of, sorted.
+func (v *View) Names() []string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.Sorted(maps.Keys(v.nodes))
+}
+
+func (v *View) changed(node string) {
+	if node != Cluster {
+		v.options.Changed(node)
+	}
+}
+
+func (v *View) changedAll() {
+	for name := range v.nodes {
+		v.changed(name)
+	}
+}
+
+func (v *View) changedActive() {
+	for name := range v.active {
+		v.changed(name)
+	}
+}
