@@ -1,0 +1,55 @@
+# One build cache serves the programs, the tests and the linter only if all agree on cgo. The images have no libc.
+export CGO_ENABLED := 0
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+MODULE := github.com/nodefence/nodefence
+PROGRAMS := ./controller/cmd/... ./agents/cmd/... ./test/cmd/lab
+TOOLS := $(CURDIR)/bin/tools
+# Prints a program's path, and installs it first if need be.
+install = $$(go run ./test/cmd/install $(1))
+
+.PHONY: help build demo test test-race lint generate check-generated simulate mutate torture fuzz bench clean
+
+help: ## List these targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
+
+build: ## Build every program into bin/
+	go build -buildvcs=false -ldflags '-X $(MODULE)/internal/version.version=$(VERSION) -X main.version=$(VERSION)' -o bin/ $(PROGRAMS)
+
+demo: build ## Hang a node under a StatefulSet in a lab, and watch it be fenced
+	@bin/lab demo
+
+# The tests build programs that Go's test cache does not know of, hence -count=1.
+test: ## Run the tests, installing what they need
+	go test -count=1 -timeout 20m ./...
+
+test-race: ## Run the tests, and the programs that they start, under the race detector
+	CGO_ENABLED=1 GOFLAGS=-race go test -count=1 -timeout 60m -p 1 ./...
+
+lint: ## Run go vet and golangci-lint on all code
+	go vet -tags dist,vms ./...
+	$(call install,golangci-lint) run --build-tags dist,vms ./...
+
+generate: $(TOOLS)/controller-gen $(TOOLS)/protoc-gen-go $(TOOLS)/protoc-gen-go-grpc ## Make the generated code and manifests
+	$(TOOLS)/controller-gen object crd paths=./crds/... paths=./internal/attempt output:crd:dir=crds/manifests
+	PATH="$(TOOLS):$$PATH" $(call install,buf) generate --template sdk/proto/buf.gen.yaml sdk/proto
+	go run ./agents/internal/generate
+	go generate ./deploy
+
+check-generated: ## Fail if `make generate` or `go mod tidy` would change a file
+	.ci/unchanged-by $(MAKE) --no-print-directory generate
+	go mod tidy -diff
+
+$(TOOLS)/controller-gen:
+	GOBIN=$(TOOLS) go install sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
+
+$(TOOLS)/protoc-gen-go:
+	GOBIN=$(TOOLS) go install google.golang.org/protobuf/cmd/protoc-gen-go
+
+$(TOOLS)/protoc-gen-go-grpc:
+	GOBIN=$(TOOLS) go install google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
+
+clean: ## Remove what was built
+	rm -rf bin dist .lab
+
+include deploy/release.mk
