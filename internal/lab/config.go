@@ -32,8 +32,26 @@ func (n *Node) Config(device Device, options ConfigOptions) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	method := "fence-method-" + Method + "-" + n.Name()
 	stages := []string{"node_name=" + n.Name(), "power_management=" + Method}
+	// The node's config comes last, so that the controller never sees it without its method.
+	return documents(append(n.method(Method, access, options), properties("fence-config-"+n.Name(), "config.properties", Override(stages, options.Node)))...)
+}
+
+// AddMethod applies only the node's method of that name and its Secret, for a policy to use.
+func (n *Node) AddMethod(ctx context.Context, device Device, name string, options ConfigOptions) error {
+	access, err := n.Access(device)
+	if err != nil {
+		return err
+	}
+	config, err := documents(n.method(name, access, options)...)
+	if err != nil {
+		return err
+	}
+	return n.lab.Apply(ctx, config)
+}
+
+func (n *Node) method(name string, access Access, options ConfigOptions) []metav1.Object {
+	method := "fence-method-" + name + "-" + n.Name()
 	lines, secret := []string{"agent_name=" + access.Agent}, map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(access.Params)) {
 		switch value := access.Params[key]; {
@@ -45,16 +63,14 @@ func (n *Node) Config(device Device, options ConfigOptions) ([]byte, error) {
 			lines = append(lines, key+"="+value)
 		}
 	}
-	return documents(
-		// The node's config comes last, so that the controller never sees it without its method.
+	return []metav1.Object{
 		&corev1.Secret{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
 			ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: "secret-" + method},
 			StringData: secret,
 		},
-		properties(method, "method.properties", override(lines, options.Method)),
-		properties("fence-config-"+n.Name(), "config.properties", override(stages, options.Node)),
-	)
+		properties(method, "method.properties", Override(lines, options.Method)),
+	}
 }
 
 // Protect applies the node's Config.
@@ -75,7 +91,8 @@ func (l *Lab) SetClusterConfig(ctx context.Context, lines ...string) error {
 	return l.Apply(ctx, config)
 }
 
-func override(lines, with []string) []string {
+// Override returns key=value lines, in which those of with replace the others of the same key.
+func Override(lines, with []string) []string {
 	key := func(line string) string { return strings.SplitN(line, "=", 2)[0] }
 	kept := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
 		return slices.ContainsFunc(with, func(other string) bool { return key(other) == key(line) })

@@ -28,6 +28,8 @@ func (f *fence) awaitRecovery(blocked *wait) *wait {
 	case lacks == "":
 	case blocked != nil && blocked.reason != api.ReasonTriggerClear:
 		return blocked
+	case f.returned() && !f.silent():
+		return &wait{phase: api.PhaseRecovering, reason: api.ReasonAwaitingNode, message: "the node is back; " + lacks}
 	default:
 		return &wait{phase: api.PhaseFenced, reason: api.ReasonAwaitingNode, message: f.summary() + "; " + lacks}
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // The columns of `kubectl get nodefences`, at fixed widths since rows are printed as they come.
-const rowFormat = "%-6s %-10s %-15s %-7s %-8s %-64s"
+const rowFormat = "%-6s %-10s %-19s %-7s %-8s %-66s"
 
 // A screen takes whole lines from several goroutines.
 type screen struct {
