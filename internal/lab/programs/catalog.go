@@ -13,7 +13,7 @@ const KubernetesVersion = "1.34.3"
 const (
 	etcdRelease       = "3.6.5" // conda-forge's etcd is not pinned: which versions it has depends on the platform
 	helmVersion       = "4.2.0"
-	prometheusVersion = "2.34.0"
+	prometheusVersion = "2.42.0"
 	linterVersion     = "2.12.2"
 	bufVersion        = "1.66.0"
 	platform          = runtime.GOOS + "-" + runtime.GOARCH
@@ -46,7 +46,7 @@ var bundles = []bundle{
 	{
 		name:     "prometheus-" + prometheusVersion,
 		programs: []string{"prometheus", "promtool"},
-		conda:    []string{"prometheus=" + prometheusVersion},
+		debian:   "prometheus", // conda-forge's has no promtool
 		releases: github("prometheus/prometheus", prometheusVersion,
 			"prometheus-"+prometheusVersion+"."+platform+".tar.gz", "sha256sums.txt"),
 	},

@@ -68,6 +68,29 @@ func InstallDebian(ctx context.Context, packages ...string) error {
 	return run(ctx, install...)
 }
 
+// unpackFromDebian does not install the package, as that would start its service.
+func (b bundle) unpackFromDebian(ctx context.Context, prefix string) error {
+	if err := os.MkdirAll(prefix, 0o750); err != nil {
+		return err
+	}
+	download := []string{"env", "--chdir", prefix, "apt-get", "download", b.debian}
+	err := run(ctx, download...)
+	if err != nil {
+		// A fresh machine has no package lists, or stale ones.
+		if apt, ok := aptCommand(ctx); ok && run(ctx, append(apt, "update")...) == nil {
+			err = run(ctx, download...)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	archives, _ := filepath.Glob(filepath.Join(prefix, "*.deb"))
+	if err := run(ctx, slices.Concat([]string{"dpkg-deb", "--extract"}, archives, []string{prefix})...); err != nil {
+		return err
+	}
+	return os.Symlink("usr/bin", filepath.Join(prefix, "bin"))
+}
+
 func aptCommand(ctx context.Context) (argv []string, ok bool) {
 	if _, err := exec.LookPath("apt-get"); err != nil {
 		return nil, false

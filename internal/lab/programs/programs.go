@@ -30,6 +30,7 @@ type bundle struct {
 	name     string // the folder in the cache; it holds the version, so a new pin installs afresh
 	programs []string
 	conda    []string
+	debian   string // a package to unpack, in place of conda's
 	releases []release
 }
 
@@ -63,10 +64,14 @@ func (b bundle) path(ctx context.Context, program string) (string, error) {
 	return path, os.WriteFile(marker, nil, 0o600)
 }
 
-// install tries conda-forge, then the official releases.
+// install tries conda-forge or Debian, then the official releases.
 func (b bundle) install(ctx context.Context, prefix string) error {
 	var failures []error
-	for _, source := range []func(context.Context, string) error{b.installFromConda, b.installFromReleases} {
+	packaged := b.installFromConda
+	if b.debian != "" {
+		packaged = b.unpackFromDebian
+	}
+	for _, source := range []func(context.Context, string) error{packaged, b.installFromReleases} {
 		if err := os.RemoveAll(prefix); err != nil {
 			return err
 		}
