@@ -58,7 +58,7 @@ func TestABrokenConfigHoldsOnlyItsOwnNode(t *testing.T) {
 	broken.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{labtest.Stale, "isolaton=cordon"}})
 	onRedfish(t, sound, redfishmock.Quirks{})
 
-	events := wantEvents(c, broken.Now(), "BadConfig")
+	events := wantEvents(c, broken.Now(), "FenceConfigBroken")
 	if !slices.ContainsFunc(events, func(e corev1.Event) bool {
 		return strings.Contains(e.Message, "ConfigMap fence-config-typo, line 4, isolaton") && strings.Contains(e.Message, `did you mean "isolation"`)
 	}) {

@@ -47,7 +47,8 @@ func TestAFailedNodeIsFencedAndPutBack(t *testing.T) {
 				t.Errorf("the proof is %q, and the conditions are %v", f.Status.Proof, f.Status.Conditions)
 			}
 			wantTable(t, c, f)
-			wantEvents(c, f, "Suspected", "Released", "Recovered")
+			wantEvents(c, f, "Suspected", "Recovered")
+			wantEvents(c, n.Now(), "FenceReleased")
 		})
 	}
 }

@@ -120,7 +120,7 @@ func (c *Compiler) ForNode(n *facts.Node) Compiled {
 		case p.shared != nil:
 			out.add(p.shared())
 		default:
-			out.add(c.newBuild(n.Name, objects).policy(p.FencePolicy))
+			out.add(c.newBuildFor(n, objects).policy(p.FencePolicy))
 		}
 	}
 	slices.Sort(out.Hidden)
@@ -171,6 +171,11 @@ func (c *Compiler) PolicyOn(p *api.FencePolicy, node string) (*plan.Plan, Proble
 	return c.newBuild(node, &configMaps{source: c.source}).policy(p)
 }
 
+// PolicyFor is PolicyOn for a node whose labels are known.
+func (c *Compiler) PolicyFor(p *api.FencePolicy, n *facts.Node) (*plan.Plan, Problems) {
+	return c.newBuildFor(n, &configMaps{source: c.source}).policy(p)
+}
+
 // Agent says how to run the agent of a planned step.
 func (c *Compiler) Agent(name string) (plan.Agent, bool) {
 	a, err := c.catalog.Lookup(name)
@@ -196,13 +201,19 @@ func CheckAgent(a *api.FenceAgent) Problems {
 type build struct {
 	*Compiler
 	// node is empty when a policy is compiled for no node in particular.
-	node     string
+	node string
+	// facts is nil when only the node's name is known.
+	facts    *facts.Node
 	objects  *configMaps
 	problems Problems
 }
 
 func (c *Compiler) newBuild(node string, objects *configMaps) *build {
 	return &build{Compiler: c, node: node, objects: objects}
+}
+
+func (c *Compiler) newBuildFor(n *facts.Node, objects *configMaps) *build {
+	return &build{Compiler: c, node: n.Name, facts: n, objects: objects}
 }
 
 // finish returns the plan, or a broken one if there were errors.

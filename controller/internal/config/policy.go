@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/nodefence/nodefence/controller/internal/expr"
+	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/params"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
@@ -90,9 +92,13 @@ func (at place) item(i int) place {
 
 // policySteps leaves nil in place of a step that cannot be read.
 func (b *build) policySteps(written []api.Step, stage api.Stage, at place, taken map[string]bool) []*step {
-	steps := make([]*step, len(written))
+	var steps []*step
 	for i, w := range written {
-		if steps[i] = b.policyStep(w.BasicStep, stage, at.item(i), &b.problems); taken[w.Name] {
+		if b.forOtherNodes(w.BasicStep) {
+			continue
+		}
+		s := b.policyStep(w.BasicStep, stage, at.item(i), &b.problems)
+		if steps = append(steps, s); taken[w.Name] {
 			b.problems.fail(at.item(i).field("name"), "another step is called %s: rename one", quote(w.Name))
 		}
 		taken[w.Name] = true
@@ -100,16 +106,34 @@ func (b *build) policySteps(written []api.Step, stage api.Stage, at place, taken
 		var fallback []*step
 		for j, f := range w.Fallback {
 			where := at.item(i).field("fallback").item(j)
+			if b.forOtherNodes(f) {
+				continue
+			}
 			if fallback = append(fallback, b.policyStep(f, stage, where, &found)); taken[f.Name] {
 				found.fail(where.field("name"), "another step is called %s: rename one", quote(f.Name))
 			}
 			taken[f.Name] = true
 		}
-		if steps[i] != nil {
-			b.setFallback(steps[i], fallback, found)
+		if s != nil {
+			b.setFallback(s, fallback, found)
 		}
 	}
 	return steps
+}
+
+// forOtherNodes reports whether the node lacks a step's method and has no need of it, as a VM has none of a BMC's.
+func (b *build) forOtherNodes(w api.BasicStep) bool {
+	if b.node == "" || w.Method == "" || w.When == "" || !b.cel.Lasting(string(w.When)) {
+		return false
+	}
+	if m := b.readMethod(located{value: w.Method}, new(Problems)); m == nil || m.exists {
+		return false
+	}
+	if b.facts == nil {
+		return b.cel.CheckBool(string(w.When), expr.Scope{}) == nil
+	}
+	runs, err := b.cel.Bool(string(w.When), facts.Vars{Node: b.facts})
+	return err == nil && !runs
 }
 
 func (b *build) policyStep(w api.BasicStep, stage api.Stage, at place, problems *Problems) *step {

@@ -114,3 +114,15 @@ func TestLabelsThatSteerASecretDrawAWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestANodeNeedsNoMethodForAStepThatItsLabelsRuleOut(t *testing.T) {
+	with := func(when string) objects {
+		return objects{policy + "p": fmt.Sprintf("steps: [{name: vm, agent: vsphere, method: vm, when: %q}, %s, %s]", when, power, release)}
+	}
+	if got := outline(with("node.labels['rack'] == '5'").plan(t)); got != "a:off r:release a-on:on" {
+		t.Errorf("got %s", got)
+	}
+	for _, mayRun := range []string{"node.labels['rack'] == '4'", "node.labels['absent'] == '5'", "node.ready"} {
+		says(t, with(mayRun).compile().Problems.Errors(), `the method "vm" does not exist`)
+	}
+}

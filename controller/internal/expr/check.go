@@ -63,6 +63,15 @@ func (e *Evaluator) Names(src, variable string) bool {
 // Reads lists the variables that the expression names, each with the field that it takes, as in node.labels.
 func (e *Evaluator) Reads(src string) []string { return slices.Clone(e.program(src).fields) }
 
+var lasting = []string{
+	"node.name", "node.uid", "node.providerID", "node.systemUUID", "node.labels", "node.annotations", "node.roles", "node.controlPlane",
+}
+
+// Lasting reports whether the expression reads only what a node keeps when it fails.
+func (e *Evaluator) Lasting(src string) bool {
+	return !slices.ContainsFunc(e.program(src).fields, func(field string) bool { return !slices.Contains(lasting, field) })
+}
+
 // ReadsNodeWritable reports whether the expression reads labels or annotations that the node's kubelet can rewrite.
 func (e *Evaluator) ReadsNodeWritable(src string) bool { return e.program(src).nodeWritable }
 

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodefence/nodefence/controller/internal/config"
+	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
@@ -97,6 +98,7 @@ type PolicyState struct {
 	// BrokenOn counts the nodes for which it does not compile, and FirstBroken names one.
 	BrokenOn    int
 	FirstBroken string
+	broken      *facts.Node
 }
 
 // Changes returns a number that grows whenever PolicyStates could give another answer.
@@ -113,7 +115,7 @@ func (v *View) PolicyStates() []PolicyState {
 	for _, p := range v.configs.Policies() {
 		state := v.selected(p)
 		if state.Problems = compiler.Policy(p); len(state.Problems.Errors()) == 0 && state.BrokenOn > 0 {
-			_, state.Problems = compiler.PolicyOn(p, state.FirstBroken)
+			_, state.Problems = compiler.PolicyFor(p, state.broken)
 		} else {
 			state.BrokenOn = 0
 		}
@@ -137,7 +139,7 @@ func (v *View) selected(p *api.FencePolicy) PolicyState {
 		state.Selected++
 		if slices.Contains(n.broken, p.Name) {
 			if state.BrokenOn++; state.FirstBroken == "" || n.name < state.FirstBroken {
-				state.FirstBroken = n.name
+				state.FirstBroken, state.broken = n.name, n.facts
 			}
 		}
 	}

@@ -15,11 +15,6 @@ import (
 	"github.com/nodefence/nodefence/internal/text"
 )
 
-// lasting are the fields that will read the same when the node is fenced. Its health will not.
-var lasting = []string{
-	"node.name", "node.uid", "node.providerID", "node.systemUUID", "node.labels", "node.annotations", "node.roles", "node.controlPlane",
-}
-
 // Preview is a plan with all filled in that can be known before a fence.
 type Preview struct {
 	Problems config.Problems
@@ -152,9 +147,7 @@ func (v *Preview) holds(s *step, field string, err error) {
 }
 
 func (v *Preview) knows(source string) bool {
-	return !slices.ContainsFunc(v.cel.Reads(source), func(field string) bool {
-		return field != "node.name" && (v.node == nil || !slices.Contains(lasting, field))
-	})
+	return v.node != nil && v.cel.Lasting(source) || !slices.ContainsFunc(v.cel.Reads(source), func(field string) bool { return field != "node.name" })
 }
 
 func (v *Preview) vars() facts.Vars {
