@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -89,6 +90,20 @@ func (l *Lab) SetClusterConfig(ctx context.Context, lines ...string) error {
 		return err
 	}
 	return l.Apply(ctx, config)
+}
+
+// JobsOn returns a PodTemplate that keeps Jobs to the nodes that have a label.
+func JobsOn(name, label string) []byte {
+	return fmt.Appendf(nil, `
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: %s, namespace: %s}
+template:
+  spec:
+    nodeSelector: {%s: ""}
+    securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+    containers: [{name: executor, image: unused, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]
+`, name, Namespace, label)
 }
 
 // Override returns key=value lines, in which those of with replace the others of the same key.

@@ -32,17 +32,6 @@ var Unguarded = []string{"max_concurrent=100%", "storm_threshold=100%"}
 // RunnerLabel is on the nodes that run the Jobs of a shared lab, and that no test makes fail.
 const RunnerLabel = "lab.invalid/runner"
 
-const runners = `
-apiVersion: v1
-kind: PodTemplate
-metadata: {name: runners, namespace: ` + lab.Namespace + `}
-template:
-  spec:
-    nodeSelector: {` + RunnerLabel + `: ""}
-    securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
-    containers: [{name: executor, image: unused, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]
-`
-
 // A Cluster is a lab as one test sees it.
 type Cluster struct {
 	*lab.Lab
@@ -88,7 +77,7 @@ func startShared(ctx context.Context) (*lab.Lab, error) {
 	if _, err := l.AddNodes(ctx, nodes...); err != nil {
 		return l, err
 	}
-	if err := l.Apply(ctx, []byte(runners)); err != nil {
+	if err := l.Apply(ctx, lab.JobsOn("runners", RunnerLabel)); err != nil {
 		return l, err
 	}
 	return l, l.SetClusterConfig(ctx, slices.Concat(Quick, Unguarded, []string{"pod_template=runners"})...)

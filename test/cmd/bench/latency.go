@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/nodefence/nodefence/internal/lab/controlplane"
+	"github.com/nodefence/nodefence/internal/lab/devices/redfishmock"
+)
+
+// hang describes an incident in which nodes hang, and is measured from the end of grace to the last pod gone.
+type hang struct {
+	policy      policy
+	nodes, pods int
+	offDelay    time.Duration
+}
+
+func (a *arena) measure(ctx context.Context, c contender, h hang) (seconds float64, err error) {
+	victims, err := a.addVictims(ctx, c, h.policy, h.nodes, h.pods)
+	if err != nil {
+		return 0, err
+	}
+	for _, v := range victims {
+		v.bmc.SetQuirks(redfishmock.Quirks{OffDelay: h.offDelay})
+	}
+	in, err := a.strike(ctx, c, h.policy, false, victims, h.pods)
+	if err != nil {
+		return 0, err
+	}
+	if c == nodefence {
+		if err := awaitFenced(ctx, victims); err != nil {
+			return 0, err
+		}
+	}
+	seconds = in.gone.Sub(in.due).Seconds()
+	log.Printf("  %s, %d x %d pods: %.3f s", c, h.nodes, h.pods, seconds)
+	return seconds, a.remove(ctx, victims)
+}
+
+// compare takes nodefence and the floor in turns, so that both meet the same machine.
+func (b *bench) compare(ctx context.Context, a *arena, h hang, runs int) (race, error) {
+	r := race{}
+	for range runs {
+		for _, c := range []contender{nodefence, floor} {
+			seconds, err := a.measure(ctx, c, h)
+			if err != nil {
+				return nil, err
+			}
+			r[c] = append(r[c], seconds)
+		}
+	}
+	if !b.stock {
+		return r, nil
+	}
+	var err error
+	if h.nodes > 1 {
+		runs = 1
+	}
+	r[stock], err = staggered(runs, func() (float64, error) { return a.measure(ctx, stock, h) })
+	return r, err
+}
+
+// staggered overlaps runs that mostly wait, and spreads them over the 20 s of pod GC's period.
+func staggered[T any](runs int, run func() (T, error)) ([]T, error) {
+	results := make([]T, runs)
+	return results, each(results, func(i int, _ T) (err error) {
+		time.Sleep(20 * time.Second * time.Duration(i) / time.Duration(runs))
+		results[i], err = run()
+		return err
+	})
+}
+
+func latency(ctx context.Context, b *bench) error {
+	a, stop, err := b.startArena(ctx, "latency", controlplane.Options{})
+	if err != nil {
+		return err
+	}
+	defer stop()
+	if _, err := a.grow(ctx, smallCluster, recommended.heartbeat); err != nil {
+		return err
+	}
+	t := b.report.raceTable("latency", "End of grace to last pod gone")
+	for _, row := range []struct {
+		pods   int
+		target string
+	}{{1, "0.5 s, 5×"}, {30, "1 s, 3×"}} {
+		r, err := b.compare(ctx, a, hang{policy: brisk, nodes: 1, pods: row.pods}, b.runs)
+		if err != nil {
+			return err
+		}
+		b.report.addRace(t, fmt.Sprintf("Instant device, %d %s", row.pods, map[bool]string{true: "pod", false: "pods"}[row.pods == 1]), row.target, r)
+	}
+	return nil
+}
+
+func burst(ctx context.Context, b *bench) error {
+	a, stop, err := b.startArena(ctx, "burst", controlplane.Options{})
+	if err != nil {
+		return err
+	}
+	defer stop()
+	if _, err := a.grow(ctx, 150, recommended.heartbeat); err != nil {
+		return err
+	}
+	r, err := b.compare(ctx, a, hang{policy: recommended, nodes: 50, pods: 10, offDelay: 2 * time.Second}, (b.runs+1)/2)
+	if err == nil {
+		b.report.addRace(b.report.raceTable("burst", "End of grace to last pod gone"), "50 of 200 nodes, 10 pods each, 2 s device", "10 s", r)
+	}
+	return err
+}

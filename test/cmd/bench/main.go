@@ -1,0 +1,78 @@
+// Command bench measures failovers on the lab, beside a bare client and beside Kubernetes on its own.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	clientlog "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// A suite measures some rows in a lab of its own.
+type suite struct {
+	name string
+	run  func(context.Context, *bench) error
+}
+
+var suites = []suite{{"failover", failover}, {"latency", latency}, {"burst", burst}, {"scale", scale}}
+
+// bench holds the options and what has been measured.
+type bench struct {
+	runs    int
+	stock   bool
+	largest int
+	logs    string
+	report  report
+}
+
+func main() {
+	var b bench
+	flag.IntVar(&b.runs, "runs", 5, "runs of each row; a burst gets half as many")
+	flag.BoolVar(&b.stock, "stock", true, "also measure the stock path, which takes minutes")
+	flag.IntVar(&b.largest, "nodes", 5000, "nodes in the largest cluster")
+	flag.StringVar(&b.logs, "logs", "", "a folder to keep each lab's logs in")
+	only := flag.String("only", "", "some of failover, latency, burst and scale, with commas")
+	docs := flag.String("docs", "", "the folder whose performance.md gets the tables and the plot")
+	flag.Parse()
+	log.SetFlags(log.Ltime)
+	clientlog.SetLogger(logr.Discard())
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := b.run(ctx, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }), *docs)
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b *bench) run(ctx context.Context, only []string, docs string) error {
+	for _, name := range only {
+		if !slices.ContainsFunc(suites, func(s suite) bool { return s.name == name }) {
+			return fmt.Errorf("-only: there is no suite %q", name)
+		}
+	}
+	if b.runs < 1 || b.largest < mediumCluster {
+		return fmt.Errorf("give at least -runs 1 and -nodes %d", mediumCluster)
+	}
+	for _, s := range suites {
+		if len(only) > 0 && !slices.Contains(only, s.name) {
+			continue
+		}
+		log.Printf("measuring %s", s.name)
+		if err := s.run(ctx, b); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+		fmt.Println(b.report.tables[len(b.report.tables)-1])
+	}
+	if docs == "" {
+		return nil
+	}
+	return b.report.write(docs)
+}

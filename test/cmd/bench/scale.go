@@ -1,0 +1,167 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/controlplane"
+	"github.com/nodefence/nodefence/internal/lab/kubelet"
+)
+
+const (
+	smallCluster  = 10
+	mediumCluster = 1000
+	// busiest is how many heartbeats a second two cores carry and still have time to be measured.
+	busiest  = 100
+	idleTime = 30 * time.Second
+)
+
+// A size is a cluster to grow to.
+type size struct {
+	nodes, podsEach int
+	configMaps      bool
+	label           string
+}
+
+// scale measures one fence, memory and idle cost as one cluster grows.
+func scale(ctx context.Context, b *bench) error {
+	a, stop, err := b.startArena(ctx, "scale", controlplane.Options{
+		AuditLog: true,
+		// Slow heartbeats are no failure here, and new nodes need not queue to lose their not-ready taint.
+		ControllerManagerFlags: []string{"--node-monitor-grace-period=30m", "--node-startup-grace-period=30m", "--kube-api-qps=500", "--kube-api-burst=1000"},
+	})
+	if err != nil {
+		return err
+	}
+	defer stop()
+	if err := a.SetClusterConfig(ctx, append([]string{"lease_timeout=10m"}, openGuards...)...); err != nil {
+		return err
+	}
+	if err := a.Apply(ctx, []byte(workersPolicy)); err != nil {
+		return err
+	}
+	t := b.report.table("scale", "Cluster", "One fence", "To 10 nodes", "Its CPU", "Its requests", "Memory (peak)", "CPU per heartbeat", "Idle requests a minute")
+	var smallest float64
+	for _, s := range []size{
+		{nodes: smallCluster, label: "10 nodes"},
+		{nodes: mediumCluster, podsEach: 3, label: "1,000 nodes, 3,000 pods"},
+		{nodes: b.largest, configMaps: true, label: fmt.Sprintf("%d,%03d nodes with their own ConfigMaps", b.largest/1000, b.largest%1000)},
+	} {
+		log.Printf("  growing to %s", s.label)
+		heartbeat := max(recommended.heartbeat, time.Duration(s.nodes)*time.Second/busiest)
+		if err := a.growTo(ctx, s, heartbeat); err != nil {
+			return err
+		}
+		idle, err := a.spend(func() error { time.Sleep(idleTime); return nil })
+		if err != nil {
+			return err
+		}
+		var seconds, cpu, requests sample
+		for range b.runs {
+			fence, err := a.spend(func() error {
+				took, err := a.measure(ctx, nodefence, hang{policy: brisk, nodes: 1, pods: 1})
+				seconds = append(seconds, took)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			cpu = append(cpu, max(0, fence.cpu.Seconds()-idle.cpu.Seconds()*fence.length.Seconds()/idle.length.Seconds()))
+			requests = append(requests, float64(fence.reads+fence.writes))
+		}
+		memory, peak, err := memoryOf(a.Controller().PID())
+		if err != nil {
+			return err
+		}
+		if smallest == 0 {
+			smallest = seconds.median()
+		}
+		perHeartbeat := fmt.Sprintf("%.0f µs", float64(idle.cpu.Microseconds())/(float64(s.nodes)*idle.length.Seconds()/heartbeat.Seconds()))
+		if s.nodes == smallCluster {
+			perHeartbeat = "" // timers and the election outweigh so few
+		}
+		perMinute := func(count int) float64 { return float64(count) / idle.length.Minutes() }
+		t.add(s.label, seconds.in("s"), fmt.Sprintf("%.1f×", seconds.median()/smallest), figure(cpu.median())+" s", fmt.Sprintf("%.0f", requests.median()),
+			fmt.Sprintf("%d (%d) MiB", memory, peak), perHeartbeat,
+			fmt.Sprintf("%.0f election, %.0f other writes, %.0f reads", perMinute(idle.election), perMinute(idle.writes), perMinute(idle.reads)))
+		log.Printf("  %q", t.rows[len(t.rows)-1])
+	}
+	return nil
+}
+
+const workersPolicy = `
+apiVersion: nodefence.io/v1alpha1
+kind: FencePolicy
+metadata: {name: workers}
+spec:
+  selector: {matchLabels: {` + workerLabel + `: ""}}
+  trigger: {when: "!node.ready || lease.stale", for: 10s}
+  steps:
+  - name: power
+    agent: redfish
+    secretName: bmc
+    params: {username: fencer}
+    paramsFrom: {address: "node.name + '.bmc.invalid'"}
+  - {name: release, agent: out-of-service}
+`
+
+const ownConfigMaps = `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: fence-method-bmc-%[1]s, namespace: ` + lab.Namespace + `}
+data:
+  method.properties: |
+    agent_name=redfish
+    address=%[1]s.bmc.invalid
+    username=fencer
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: fence-config-%[1]s, namespace: ` + lab.Namespace + `}
+data:
+  config.properties: |
+    node_name=%[1]s
+    trigger=!node.ready || lease.stale
+    isolation=cordon
+    power_management=bmc
+`
+
+// growTo ends with a new controller, whose peak memory so includes reading the whole cluster.
+func (a *arena) growTo(ctx context.Context, s size, heartbeat time.Duration) error {
+	a.Controller().Stop(10 * time.Second)
+	a.spreadHeartbeats(heartbeat)
+	if _, err := a.grow(ctx, s.nodes, heartbeat); err != nil {
+		return err
+	}
+	if err := each(a.NodeNames(), func(_ int, name string) error {
+		if s.configMaps {
+			return a.Apply(ctx, fmt.Appendf(nil, ownConfigMaps, name))
+		}
+		_, err := a.addPods(ctx, a.Node(name), s.podsEach)
+		return err
+	}); err != nil {
+		return err
+	}
+	controller, err := a.StartController(ctx)
+	if err != nil {
+		return err
+	}
+	return lab.Await(ctx, "every node to be protected", func(ctx context.Context) error {
+		protected, err := protectedNodes(ctx, controller)
+		if err == nil && protected != s.nodes {
+			err = fmt.Errorf("%d of %d are", protected, s.nodes)
+		}
+		return err
+	})
+}
+
+// spreadHeartbeats changes the nodes' pace one after another, so that they do not all renew at once from then on.
+func (a *arena) spreadHeartbeats(interval time.Duration) {
+	for _, name := range a.NodeNames() {
+		a.Node(name).Kubelet.SetHeartbeat(kubelet.Heartbeat{Interval: interval})
+		time.Sleep(time.Second / busiest)
+	}
+}
