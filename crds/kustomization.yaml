@@ -5,4 +5,6 @@ resources:
 - manifests/internal.nodefence.io_fenceattempts.yaml
 - manifests/nodefence.io_fenceagents.yaml
 - manifests/nodefence.io_fencepolicies.yaml
+- manifests/nodefence.io_nodefenceremediations.yaml
+- manifests/nodefence.io_nodefenceremediationtemplates.yaml
 - manifests/nodefence.io_nodefences.yaml

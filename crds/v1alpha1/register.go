@@ -19,6 +19,8 @@ func AddToScheme(s *runtime.Scheme) error {
 		&NodeFence{}, &NodeFenceList{},
 		&FencePolicy{}, &FencePolicyList{},
 		&FenceAgent{}, &FenceAgentList{},
+		&NodeFenceRemediation{}, &NodeFenceRemediationList{},
+		&NodeFenceRemediationTemplate{}, &NodeFenceRemediationTemplateList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

@@ -39,6 +39,20 @@ spec:
     messageExpression: "'spec.confirm.by must be your own user name, ' + request.userInfo.username"
     reason: Forbidden
 ---
+# The controller reads requests only in its own namespace. This says so at once, and not when a node has died.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: nodefence-remediation-namespace}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [nodefence.io], apiVersions: ["*"], operations: [CREATE], resources: [nodefenceremediations, nodefenceremediationtemplates]}
+  validations:
+  - expression: "request.namespace == 'nodefence-system'"
+    message: "nodefence answers requests only in its own namespace: put this in nodefence-system"
+    reason: Forbidden
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: nodefence-own-attempt}
@@ -51,4 +65,11 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: {name: nodefence-confirm}
 spec:
   policyName: nodefence-confirm
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: nodefence-remediation-namespace}
+spec:
+  policyName: nodefence-remediation-namespace
   validationActions: [Deny]

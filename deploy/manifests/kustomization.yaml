@@ -11,6 +11,7 @@ resources:
 - rbac/agents.yaml
 - rbac/controller.yaml
 - rbac/executor.yaml
+- rbac/nodehealthcheck.yaml
 - service.yaml
 configurations:
 - image-fields.yaml

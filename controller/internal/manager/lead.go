@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/config"
 	"github.com/nodefence/nodefence/controller/internal/reconcile"
+	"github.com/nodefence/nodefence/controller/internal/remediation"
 	"github.com/nodefence/nodefence/controller/internal/view"
 )
 
@@ -70,6 +71,8 @@ func (m *manager) lead(ctx context.Context) {
 		})
 	}
 	running.Go(func() { m.keepPolicies(ctx) })
+	requests := remediation.Controller{Client: m.client, Namespace: m.options.Jobs.Namespace, Log: m.options.Log}
+	running.Go(func() { requests.Run(ctx) })
 	m.keepWatches(ctx)
 	m.queue.Store(nil)
 	queue.ShutDown()

@@ -33,6 +33,9 @@ var kinds = map[string]kind{
 	"FencePolicy": {api.GroupVersion.String(), func() client.Object { return &api.FencePolicy{} }},
 	"FenceAgent":  {api.GroupVersion.String(), func() client.Object { return &api.FenceAgent{} }},
 	"NodeFence":   {api.GroupVersion.String(), func() client.Object { return &api.NodeFence{} }},
+
+	"NodeFenceRemediation":         {api.GroupVersion.String(), func() client.Object { return &api.NodeFenceRemediation{} }},
+	"NodeFenceRemediationTemplate": {api.GroupVersion.String(), func() client.Object { return &api.NodeFenceRemediationTemplate{} }},
 }
 
 // reader reads one file into Contents.

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodefence/nodefence/crds"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/text"
 )
 
@@ -36,6 +37,9 @@ var definitions = map[string]func() definition{
 	"FencePolicy": define("fencepolicies"),
 	"FenceAgent":  define("fenceagents"),
 	"NodeFence":   define("nodefences"),
+
+	"NodeFenceRemediation":         define("nodefenceremediations"),
+	"NodeFenceRemediationTemplate": define("nodefenceremediationtemplates"),
 }
 
 func define(plural string) func() definition {
@@ -64,6 +68,8 @@ func validate(kind string, fields map[string]any, object client.Object) field.Er
 	var errs field.ErrorList
 	namespaced := false
 	switch o := object.(type) {
+	case *api.NodeFenceRemediation, *api.NodeFenceRemediationTemplate:
+		namespaced = true
 	case *corev1.ConfigMap:
 		namespaced = true
 		errs = slices.Concat(validateData("data", o.Data, 0), validateData("binaryData", o.BinaryData, sizeOf(o.Data)))

@@ -51,3 +51,24 @@ metadata: {name: nodefence-confirm}
 spec:
   policyName: nodefence-confirm
   validationActions: [Deny]
+---
+# The controller reads requests only in its own namespace. This says so at once, and not when a node has died.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: nodefence-remediation-namespace}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - {apiGroups: [nodefence.io], apiVersions: ["*"], operations: [CREATE], resources: [nodefenceremediations, nodefenceremediationtemplates]}
+  validations:
+  - expression: "request.namespace == '{{ .Release.Namespace }}'"
+    message: "nodefence answers requests only in its own namespace: put this in {{ .Release.Namespace }}"
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: nodefence-remediation-namespace}
+spec:
+  policyName: nodefence-remediation-namespace
+  validationActions: [Deny]

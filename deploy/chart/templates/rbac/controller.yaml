@@ -32,6 +32,8 @@ rules:
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, delete]}
 - {apiGroups: [internal.nodefence.io], resources: [fenceattempts], verbs: [get, list, watch, create, update, delete]}
+- {apiGroups: [nodefence.io], resources: [nodefenceremediations], verbs: [get, list, watch, update]}
+- {apiGroups: [nodefence.io], resources: [nodefenceremediations/status], verbs: [update]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [nodefence-controller], verbs: [update]}
 ---

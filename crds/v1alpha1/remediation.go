@@ -1,0 +1,89 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// NodeFenceRemediation is a NodeHealthCheck's request to fence a node, which nodefence answers with one NodeFence.
+// The node is the one in the annotation remediation.medik8s.io/node-name, or else the one that the request is named
+// after. It belongs in nodefence's namespace.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=nfr,categories=fencing
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Node",type=string,JSONPath=`.status.nodeName`
+// +kubebuilder:printcolumn:name="Fence",type=string,JSONPath=`.status.fenceName`
+// +kubebuilder:printcolumn:name="Succeeded",type=string,JSONPath=`.status.conditions[?(@.type=="Succeeded")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Succeeded")].reason`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Succeeded")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type NodeFenceRemediation struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is copied from the template. It cannot change.
+	// +kubebuilder:default={}
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a request cannot change: edit the template, and delete the request"
+	// +optional
+	Spec RemediationSpec `json:"spec,omitzero"`
+	// Status follows the NodeFence.
+	// +optional
+	Status RemediationStatus `json:"status,omitzero"`
+}
+
+// RemediationSpec says how to fence. Every field is optional.
+type RemediationSpec struct {
+	// PolicyName is a FencePolicy. It defaults to the node's best plan that releases workloads.
+	// +kubebuilder:validation:MaxLength=266
+	// +optional
+	PolicyName string `json:"policyName,omitempty"`
+	// Inputs are given to CEL as fence.inputs.
+	// +kubebuilder:validation:MaxProperties=32
+	// +optional
+	Inputs map[string]Value `json:"inputs,omitempty"`
+	// DryRun makes each step look and report, and change nothing. The request then fails, so that the next remediator runs.
+	// +optional
+	DryRun bool `json:"dryRun,omitempty"`
+}
+
+// RemediationStatus follows a request's NodeFence.
+type RemediationStatus struct {
+	// NodeName is the node that the request was taken to mean.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	NodeName string `json:"nodeName,omitempty"`
+	// FenceName is the NodeFence that was posted. A request never gets a second one.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	FenceName string `json:"fenceName,omitempty"`
+	// Conditions holds Processing, and Succeeded, which stays Unknown while the fence works or is held.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// ConditionProcessing is True on a NodeFenceRemediation while its Succeeded is Unknown.
+const ConditionProcessing = "Processing"
+
+// RemediationLabel, on a NodeFence, holds the UID of the NodeFenceRemediation that it answers.
+const RemediationLabel = "nodefence.io/remediation-uid"
+
+// The reasons of a NodeFenceRemediation's conditions, beside those of its NodeFence.
+const (
+	ReasonTimedOut     = "TimedOut"
+	ReasonWithdrawn    = "Withdrawn"
+	ReasonNodeHealthy  = "NodeHealthy"
+	ReasonNodeExcluded = "NodeExcluded"
+	ReasonNodeNotFound = "NodeNotFound"
+	ReasonFenceDeleted = "FenceDeleted"
+	ReasonDryRun       = "DryRun"
+)
+
+// NodeFenceRemediationList is a list of NodeFenceRemediations.
+//
+// +kubebuilder:object:root=true
+type NodeFenceRemediationList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []NodeFenceRemediation `json:"items"`
+}
