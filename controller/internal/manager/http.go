@@ -12,15 +12,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/nodefence/nodefence/controller/internal/observe"
-	"github.com/nodefence/nodefence/internal/version"
 )
 
 func (m *manager) serve(ctx context.Context, registry *prometheus.Registry) error {
-	build := prometheus.NewGauge(prometheus.GaugeOpts{
-		Name: "nodefence_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version.String()},
-	})
-	build.Set(1)
-	registry.MustRegister(build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		observe.Gauges{View: m.view, Leads: func() bool { return m.queue.Load() != nil }})
 
 	mux := http.NewServeMux()

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodefence/nodefence/controller/internal/jobs"
+	"github.com/nodefence/nodefence/controller/internal/observe"
 	"github.com/nodefence/nodefence/controller/internal/view"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attempt"
@@ -65,7 +66,7 @@ func (m *manager) watch(ctx context.Context, kind view.Kind) {
 			list, options := request(raw)
 			return m.client.Watch(ctx, list, options)
 		},
-	}, s.object, feed{m.view, kind}, cache.ReflectorOptions{
+	}, s.object, feed{m.view, m.observer, kind}, cache.ReflectorOptions{
 		// The usual backoff reaches a minute, and a controller cannot fence while it waits.
 		Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 2 * time.Second},
 	}).RunWithContext(ctx)
@@ -73,8 +74,9 @@ func (m *manager) watch(ctx context.Context, kind view.Kind) {
 
 // feed is a reflector's store. Its signatures are client-go's.
 type feed struct {
-	view *view.View
-	kind view.Kind
+	view     *view.View
+	observer *observe.Observer
+	kind     view.Kind
 }
 
 func (f feed) trim(o any) view.Object { return view.Trim(f.kind, o.(view.Object)) }
@@ -86,6 +88,9 @@ func (f feed) Transformer() cache.TransformFunc {
 func (f feed) Add(o any) error { return f.Update(o) }
 
 func (f feed) Update(o any) error {
+	if a, ok := o.(*attempt.FenceAttempt); ok {
+		f.observer.AttemptSeen(a)
+	}
 	f.view.Watched(f.kind, f.trim(o), false)
 	return nil
 }

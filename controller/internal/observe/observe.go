@@ -4,16 +4,17 @@ package observe
 import (
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/nodefence/nodefence/controller/internal/facts"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
 	"github.com/nodefence/nodefence/internal/text"
 )
 
@@ -22,12 +23,16 @@ type Observer struct {
 	counters
 	log    *slog.Logger
 	events record.EventRecorder
+	starts starts
 }
 
 // New registers the counters.
 func New(log *slog.Logger, events record.EventRecorder, registry prometheus.Registerer) *Observer {
-	return &Observer{counters: newCounters(registry), log: log, events: events}
+	return &Observer{counters: newCounters(registry), log: log, events: events, starts: starts{fences: map[types.UID]*launches{}}}
 }
+
+// AttemptSeen takes each version of an attempt as it arrives, to time the start of its Job.
+func (o *Observer) AttemptSeen(a *attempt.FenceAttempt) { o.starts.attemptSeen(a, time.Now()) }
 
 // ConfigProblem reports that a node's config has become broken.
 func (o *Observer) ConfigProblem(node *facts.Node, problem string) {
@@ -79,20 +84,25 @@ func (o *Observer) FenceChanged(was, f *api.NodeFence) {
 		o.event(node, true, "FenceGaveUp", f.Name+": "+now.Message)
 	}
 	if old.StartedAt == nil && now.StartedAt != nil && !f.Spec.Check {
-		o.started.WithLabelValues(map[bool]string{true: "trigger", false: "request"}[f.Spec.Triggered]).Inc()
+		o.started.WithLabelValues(originOf(f)).Inc()
 	}
 	if old.ReleasedAt == nil && now.ReleasedAt != nil {
 		log.Info("released", "proof", now.Proof)
+		o.event(fence, false, "Released", "the node's workloads were released; proof: "+string(now.Proof))
 		o.event(node, true, "FenceReleased", f.Name+" released the node's workloads; proof: "+string(now.Proof))
-		o.timeRelease(f)
+		o.timeFailover(f)
 	}
 	if old.EndedAt == nil && now.EndedAt != nil {
 		o.ended.WithLabelValues(string(now.Outcome)).Inc()
 	}
+	o.starts.fenceChanged(was, f, time.Now())
 }
 
 func (o *Observer) attemptsEnded(log *slog.Logger, fence *corev1.ObjectReference, old, now api.NodeFenceStatus) {
 	for i, s := range now.Steps {
+		if i >= len(old.Steps) {
+			o.expectAttempts(s.Agent)
+		}
 		for _, a := range s.Attempts {
 			known := i < len(old.Steps) && slices.ContainsFunc(old.Steps[i].Attempts, func(b api.Attempt) bool { return b.Job == a.Job && b.Outcome != "" })
 			if a.Outcome == "" || known {
@@ -104,28 +114,5 @@ func (o *Observer) attemptsEnded(log *slog.Logger, fence *corev1.ObjectReference
 				o.event(fence, true, "AttemptFailed", s.Name+": "+a.Message)
 			}
 		}
-	}
-}
-
-// timeRelease splits a triggered failover into its stages.
-func (o *Observer) timeRelease(f *api.NodeFence) {
-	status := f.Status
-	i := slices.IndexFunc(status.Steps, func(s api.StepStatus) bool { return s.Effect == api.EffectRelease && s.State == api.StepSucceeded })
-	if !f.Spec.Triggered || i < 0 {
-		return
-	}
-	stage := func(name string, from, to *metav1.MicroTime) {
-		if from != nil && to != nil {
-			o.stages.WithLabelValues(name).Observe(max(0, to.Sub(from.Time).Seconds()))
-		}
-	}
-	release := status.Steps[i]
-	stage("detection", status.LastHeardAt, status.SuspectedAt)
-	stage("grace", status.SuspectedAt, status.StartedAt)
-	stage("device", status.StartedAt, release.ReachedAt)
-	stage("proof", release.ReachedAt, release.StartedAt)
-	stage("release", release.StartedAt, release.FinishedAt)
-	if status.LastHeardAt != nil {
-		o.release.Observe(status.ReleasedAt.Sub(status.LastHeardAt.Time).Seconds())
 	}
 }

@@ -64,7 +64,7 @@ type Census struct {
 	Nodes map[Coverage]int
 	// BadNodes counts the nodes with a config error, and BadCluster the errors of the cluster's config.
 	BadNodes, BadCluster int
-	// Fences are all NodeFences, oldest first within each node.
+	// Fences are the NodeFences of the Nodes that exist, oldest first within each node.
 	Fences              [][]*api.NodeFence
 	Paused, Storm, Live bool
 }
@@ -83,7 +83,7 @@ func (v *View) Census() Census {
 			c.Nodes[n.coverage]++
 			c.BadNodes += count(n.problem != "")
 		}
-		if len(n.fences) > 0 {
+		if n.facts != nil && len(n.fences) > 0 {
 			c.Fences = append(c.Fences, n.fences)
 		}
 	}

@@ -1,0 +1,61 @@
+package observe
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// The stages of a failover. All but the starts of Jobs and plugins, which overlap them, add up to the time to release.
+const (
+	stageDetection   = "detection"
+	stageGrace       = "grace"
+	stageJobStart    = "job_start"
+	stagePluginStart = "plugin_start"
+	stageWait        = "wait"
+	stageDevice      = "device"
+	stageProof       = "proof"
+	stageRelease     = "release"
+)
+
+var stages = []string{stageDetection, stageGrace, stageJobStart, stagePluginStart, stageWait, stageDevice, stageProof, stageRelease}
+
+// isFailover leaves out what people ask for: a planned reboot has no failure to time.
+func isFailover(f *api.NodeFence) bool { return originOf(f) != originRequest }
+
+// timeFailover splits a failover that has just released its node into stages.
+func (o *Observer) timeFailover(f *api.NodeFence) {
+	status := f.Status
+	i := slices.IndexFunc(status.Steps, func(s api.StepStatus) bool { return s.Effect == api.EffectRelease && s.State == api.StepSucceeded })
+	if !isFailover(f) || i < 0 {
+		return
+	}
+	observe := func(stage string, took time.Duration) { o.stages.WithLabelValues(stage).Observe(max(0, took.Seconds())) }
+	between := func(stage string, from, to *metav1.MicroTime) {
+		if from != nil && to != nil {
+			observe(stage, to.Sub(from.Time))
+		}
+	}
+	release := status.Steps[i]
+	// A machine that already reads off is sent no command.
+	asked := release.ReachedAt
+	if j := slices.IndexFunc(status.Steps[:i], func(s api.StepStatus) bool { return s.Proves && s.Stage == api.StageFence && s.StartedAt != nil }); j >= 0 {
+		asked = status.Steps[j].StartedAt
+	}
+	between(stageDetection, status.LastHeardAt, status.SuspectedAt)
+	between(stageGrace, status.SuspectedAt, status.StartedAt)
+	between(stageWait, status.StartedAt, asked)
+	between(stageDevice, asked, release.ReachedAt)
+	between(stageProof, release.ReachedAt, release.StartedAt)
+	between(stageRelease, release.StartedAt, status.ReleasedAt)
+	if slowest, ok := o.starts.slowest(f.UID); ok {
+		observe(stageJobStart, slowest.job)
+		observe(stagePluginStart, slowest.plugin)
+	}
+	if status.LastHeardAt != nil {
+		o.release.Observe(status.ReleasedAt.Sub(status.LastHeardAt.Time).Seconds())
+	}
+}

@@ -1,0 +1,122 @@
+package observe
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefence/nodefence/controller/internal/view"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+var (
+	leaderDesc = prometheus.NewDesc("nodefence_leader", "1 on the controller that leads, and 0 on a standby.", nil, nil)
+	nodesDesc  = prometheus.NewDesc("nodefence_nodes", "Nodes, by whether a trigger would fence them if they died.", []string{"coverage"}, nil)
+	fencesDesc = prometheus.NewDesc("nodefence_fences", "Fences and checks that are at work, by their status.", []string{"phase", "reason"}, nil)
+	holdDesc   = prometheus.NewDesc("nodefence_longest_hold_seconds", "How long the fence that has been Held longest has been stalled, or 0.", nil, nil)
+	configDesc = prometheus.NewDesc("nodefence_config_errors", "Nodes whose config is broken, and errors in the cluster's config.", []string{"scope"}, nil)
+	checksDesc = prometheus.NewDesc("nodefence_failing_checks", "Nodes whose latest device check failed.", nil, nil)
+	pausedDesc = prometheus.NewDesc("nodefence_paused", "1 while the whole cluster is paused.", nil, nil)
+	stormDesc  = prometheus.NewDesc("nodefence_storm", "1 during a storm and its cool-down.", nil, nil)
+	liveDesc   = prometheus.NewDesc("nodefence_view_live", "1 while the leader can show that its watches are live. At 0 it counts no node's silence.", nil, nil)
+)
+
+// Cluster is what the gauges read of the view.
+type Cluster interface {
+	Census() view.Census
+	Now() time.Time
+}
+
+// Gauges reads the state of the cluster at each scrape. A standby reports only that it does not lead.
+type Gauges struct {
+	View  Cluster
+	Leads func() bool
+}
+
+// Describe implements prometheus.Collector.
+func (g Gauges) Describe(descs chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{leaderDesc, nodesDesc, fencesDesc, holdDesc, configDesc, checksDesc, pausedDesc, stormDesc, liveDesc} {
+		descs <- desc
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (g Gauges) Collect(metrics chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	leads := g.Leads()
+	if gauge(leaderDesc, one(leads)); !leads {
+		return
+	}
+	census := g.View.Census()
+	for _, coverage := range view.Coverages {
+		gauge(nodesDesc, float64(census.Nodes[coverage]), string(coverage))
+	}
+	gauge(configDesc, float64(census.BadNodes), "node")
+	gauge(configDesc, float64(census.BadCluster), "cluster")
+	gauge(pausedDesc, one(census.Paused))
+	gauge(stormDesc, one(census.Storm))
+	gauge(liveDesc, one(census.Live))
+
+	t := tallyFences(census.Fences, g.View.Now())
+	for s, count := range t.states {
+		gauge(fencesDesc, count, string(s.phase), s.reason)
+	}
+	gauge(holdDesc, t.longestHold.Seconds())
+	gauge(checksDesc, t.failingChecks)
+}
+
+type state struct {
+	phase  api.Phase
+	reason string
+}
+
+type tally struct {
+	states        map[state]float64
+	longestHold   time.Duration
+	failingChecks float64
+}
+
+func tallyFences(byNode [][]*api.NodeFence, now time.Time) tally {
+	// The states that alerts rest on are reported at zero too.
+	t := tally{states: map[state]float64{
+		{api.PhaseGaveUp, api.ReasonStepFailed}: 0, {api.PhaseGaveUp, api.ReasonWrongDevice}: 0, {api.PhaseRecovering, api.ReasonUndoBlocked}: 0,
+	}}
+	for _, fences := range byNode {
+		failed := false
+		for _, f := range fences {
+			if outcome := f.Status.Outcome; outcome == api.OutcomeCheckFailed || outcome == api.OutcomeCheckPassed {
+				failed = outcome == api.OutcomeCheckFailed
+			}
+			t.add(f.Status, now)
+		}
+		t.failingChecks += one(failed)
+	}
+	return t
+}
+
+func (t *tally) add(status api.NodeFenceStatus, now time.Time) {
+	condition := meta.FindStatusCondition(status.Conditions, api.ConditionStalled)
+	if condition == nil {
+		return
+	}
+	// An undo with a time of its own can be stalled after its fence has ended.
+	stalled := condition.Status == metav1.ConditionTrue
+	if status.EndedAt == nil || stalled {
+		t.states[state{status.Phase, status.Reason}]++
+	}
+	// A give-up, a blocked undo and a check have alerts of their own.
+	if stalled && status.Phase != api.PhaseGaveUp && status.Phase != api.PhaseChecking && status.Reason != api.ReasonUndoBlocked {
+		t.longestHold = max(t.longestHold, now.Sub(condition.LastTransitionTime.Time))
+	}
+}
+
+func one(is bool) float64 {
+	if is {
+		return 1
+	}
+	return 0
+}
