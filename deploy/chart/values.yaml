@@ -41,6 +41,21 @@ podDisruptionBudget:
 # Refuses to uninstall while a fence still has something to put back.
 uninstallCheck: true
 
+# Objects for the Prometheus Operator, whose CRDs must be installed first. See docs/monitoring.md.
+monitoring:
+  # For both objects, so that your Prometheus selects them, such as {release: kube-prometheus-stack}.
+  labels: {}
+  serviceMonitor:
+    create: false
+    # Empty leaves it to Prometheus.
+    interval: ""
+  prometheusRule:
+    create: false
+    # Where your team reads docs/runbook.md. Each alert links to its own heading there.
+    runbookURL: docs/runbook.md
+    # Names of alerts to leave out.
+    without: []
+
 # The rest places and sizes the controller. A PodTemplate does that for Jobs: see the config key pod_template.
 resources:
   # No limits: a controller that is throttled or killed in an outage fences late.
