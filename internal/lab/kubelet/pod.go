@@ -73,6 +73,12 @@ func (p *Pod) Freeze() { p.eachTask(task.Freeze) }
 // Thaw undoes Freeze.
 func (p *Pod) Thaw() { p.eachTask(task.Thaw) }
 
+// Running reports whether any of the pod's containers has a process now.
+func (p *Pod) Running() (running bool) {
+	p.eachTask(func(task) { running = true })
+	return running
+}
+
 func (p *Pod) eachTask(do func(task)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -124,6 +124,14 @@ func (m *Machine) Restore() {
 	m.powerOn()
 }
 
+// Mend ends a hang and a cut, and leaves the power as it is.
+func (m *Machine) Mend() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.system.SetConnected(true)
+	m.system.SetFrozen(false)
+}
+
 func (m *Machine) powerOff() {
 	if m.booting != nil {
 		m.booting.Stop()
