@@ -11,16 +11,32 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/nodefence/nodefence/controller/internal/cli/agentcmd"
+	"github.com/nodefence/nodefence/controller/internal/cli/checkcmd"
 	"github.com/nodefence/nodefence/controller/internal/cli/cluster"
 	"github.com/nodefence/nodefence/controller/internal/cli/console"
+	"github.com/nodefence/nodefence/controller/internal/cli/fencecmd"
 	"github.com/nodefence/nodefence/controller/internal/cli/lintcmd"
+	"github.com/nodefence/nodefence/controller/internal/cli/pausecmd"
 	"github.com/nodefence/nodefence/controller/internal/cli/plancmd"
+	"github.com/nodefence/nodefence/controller/internal/cli/statuscmd"
+	"github.com/nodefence/nodefence/controller/internal/cli/steercmd"
+	"github.com/nodefence/nodefence/controller/internal/cli/whycmd"
 	"github.com/nodefence/nodefence/internal/version"
 )
 
 // commands is the one place that lists them.
 func commands(kube *cluster.Connection) []*cobra.Command {
 	return []*cobra.Command{
+		whycmd.New(kube),
+		statuscmd.New(kube),
+		checkcmd.New(kube),
+		fencecmd.New(kube),
+		steercmd.NewConfirm(kube),
+		steercmd.NewApprove(kube),
+		steercmd.NewRetry(kube),
+		steercmd.NewCancel(kube),
+		pausecmd.NewPause(kube),
+		pausecmd.NewResume(kube),
 		lintcmd.New(kube),
 		plancmd.New(kube),
 		agentcmd.New(),

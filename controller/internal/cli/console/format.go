@@ -53,3 +53,13 @@ func (f *Format) Write(w io.Writer, value any) error {
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
 }
+
+// WriteNext prints one value of a stream.
+func (f *Format) WriteNext(w io.Writer, value any) error {
+	if *f == YAML {
+		if _, err := io.WriteString(w, "---\n"); err != nil {
+			return err
+		}
+	}
+	return f.Write(w, value)
+}

@@ -14,26 +14,54 @@ import (
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
-// FromCluster reads what the controller reads. If the user may, it also reads the namespace's Secrets and
-// PodTemplates, and the names of other namespaces' ConfigMaps.
-func FromCluster(ctx context.Context, c client.Reader, namespace string) (*Inventory, error) {
+// AsController reads just what the controller reads.
+func AsController(ctx context.Context, c client.Reader, namespace string) (*Inventory, error) {
 	var (
-		policies     api.FencePolicyList
-		agents       api.FenceAgentList
-		nodes        corev1.NodeList
-		configMaps   corev1.ConfigMapList
-		secrets      corev1.SecretList
-		podTemplates corev1.PodTemplateList
-		everywhere   = metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
+		policies   api.FencePolicyList
+		agents     api.FenceAgentList
+		nodes      corev1.NodeList
+		configMaps corev1.ConfigMapList
 	)
-	inv := newInventory(namespace)
-	inv.Live = true
 	// In turn, so that a user who lacks several rights always hears of the same one first.
 	for _, list := range []client.ObjectList{&policies, &agents, &configMaps, &nodes} {
 		if err := c.List(ctx, list, client.InNamespace(namespace)); err != nil {
 			return nil, err
 		}
 	}
+	inv := newInventory(namespace)
+	inv.Live = true
+	for i, cm := range configMaps.Items {
+		inv.configMaps[cm.Name] = &configMaps.Items[i]
+	}
+	for i := range policies.Items {
+		inv.policies = append(inv.policies, &policies.Items[i])
+	}
+	for i := range agents.Items {
+		inv.agents = append(inv.agents, &agents.Items[i])
+	}
+	for i, n := range nodes.Items {
+		inv.Nodes[n.Name] = facts.NewNode(&nodes.Items[i], nil)
+	}
+	return inv, nil
+}
+
+// FromCluster is AsController and ReadExtras.
+func FromCluster(ctx context.Context, c client.Reader, namespace string) (*Inventory, error) {
+	inv, err := AsController(ctx, c, namespace)
+	if err != nil {
+		return nil, err
+	}
+	return inv, inv.ReadExtras(ctx, c)
+}
+
+// ReadExtras reads, if the user may, the namespace's Secrets and PodTemplates, and the names of other namespaces' ConfigMaps.
+func (inv *Inventory) ReadExtras(ctx context.Context, c client.Reader) error {
+	var (
+		namespace    = inv.Namespace
+		secrets      corev1.SecretList
+		podTemplates corev1.PodTemplateList
+		everywhere   = metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
+	)
 	var extras errgroup.Group
 	ifAllowed := func(list client.ObjectList, namespace string, use func()) {
 		extras.Go(func() error {
@@ -58,24 +86,13 @@ func FromCluster(ctx context.Context, c client.Reader, namespace string) (*Inven
 			inv.podTemplates[t.Name] = true
 		}
 	})
-	for i, cm := range configMaps.Items {
-		inv.configMaps[cm.Name] = &configMaps.Items[i]
-	}
 	ifAllowed(&everywhere, metav1.NamespaceAll, func() {
+		inv.SeesAllNamespaces = true
 		for _, cm := range everywhere.Items {
 			if inv.configMaps[cm.Name] == nil && cm.Namespace != namespace {
 				inv.Misplaced = append(inv.Misplaced, Misplaced{plan.KindConfigMap, cm.Namespace, cm.Name})
 			}
 		}
 	})
-	for i := range policies.Items {
-		inv.policies = append(inv.policies, &policies.Items[i])
-	}
-	for i := range agents.Items {
-		inv.agents = append(inv.agents, &agents.Items[i])
-	}
-	for i, n := range nodes.Items {
-		inv.Nodes[n.Name] = facts.NewNode(&nodes.Items[i], nil)
-	}
-	return inv, extras.Wait()
+	return extras.Wait()
 }

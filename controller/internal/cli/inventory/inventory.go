@@ -28,6 +28,8 @@ type Inventory struct {
 	Findings Findings
 	// Misplaced are objects in other namespaces, ours or not. Those from files are used all the same.
 	Misplaced []Misplaced
+	// SeesAllNamespaces says that the user may look for them throughout the cluster.
+	SeesAllNamespaces bool
 
 	configMaps map[string]*corev1.ConfigMap
 	names      []string

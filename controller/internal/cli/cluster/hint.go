@@ -1,0 +1,45 @@
+package cluster
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Command writes a command of this plugin that, when pasted, reaches the same cluster and namespace.
+func (c *Connection) Command(args ...string) string {
+	args = append([]string{"nodefence"}, args...)
+	if c.Namespace() != DefaultNamespace {
+		args = append(args, "-n", c.Namespace())
+	}
+	return c.Kubectl(args...)
+}
+
+// Kubectl writes a command of kubectl's own that, when pasted, reaches the same cluster.
+func (c *Connection) Kubectl(args ...string) string {
+	words := append([]string{"kubectl"}, args...)
+	if *c.flags.KubeConfig != "" {
+		words = append(words, "--kubeconfig", *c.flags.KubeConfig)
+	}
+	if *c.flags.Context != "" {
+		words = append(words, "--context", *c.flags.Context)
+	}
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:=@,+-]+$`)
+
+// User returns who the cluster takes the caller to be.
+func User(ctx context.Context, c client.Client) (string, error) {
+	var review authenticationv1.SelfSubjectReview
+	err := c.Create(ctx, &review)
+	return review.Status.UserInfo.Username, err
+}

@@ -1,0 +1,114 @@
+package fencecmd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/nodefence/nodefence/controller/internal/cli/console"
+	"github.com/nodefence/nodefence/controller/internal/cli/incident"
+	"github.com/nodefence/nodefence/controller/internal/cli/survey"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// standing is how far a request has come.
+type standing int
+
+const (
+	open standing = iota
+	succeeded
+	failed
+)
+
+func (r *request) standing(gone bool) standing {
+	status := r.fence.Status
+	ran := meta.IsStatusConditionTrue(status.Conditions, api.ConditionSucceeded)
+	leftOff := ran && status.Reason == api.ReasonAwaitingNode && status.ReturnedAt == nil && status.StoppedHeartbeat != "" &&
+		incident.Step(r.fence, func(s api.StepStatus) bool { return switchesOn(s.PlannedStep) && s.State == api.StepSucceeded }) == nil
+	switch {
+	case status.Outcome == api.OutcomeRecovered:
+		return succeeded
+	case gone || status.EndedAt != nil || status.Phase == api.PhaseGaveUp || status.Phase == api.PhaseCancelled:
+		return failed
+	case status.Reason == api.ReasonHold || leftOff:
+		return succeeded
+	}
+	return open
+}
+
+// await prints each fence's progress, until all are over or none can go on.
+func (rs requests) await(ctx context.Context, s *survey.Survey, live *console.Live, timeout time.Duration) error {
+	began, told, standings := time.Now(), map[*request]string{}, map[*request]standing{}
+	that := func(want standing) requests { return rs.only(func(r *request) bool { return standings[r] == want }) }
+	width := len(slices.MaxFunc(rs.names(), func(a, b string) int { return len(a) - len(b) }))
+	late := false
+	err := incident.Follow(ctx, s.Client, "", rs.fences(), func(fences *incident.Fences) error {
+		for _, r := range rs {
+			var gone bool
+			r.fence, gone = fences.Latest(r.fence)
+			standings[r] = r.standing(gone)
+			if news := r.news(standings[r], gone); news != "" && news != told[r] {
+				told[r] = news
+				lead := fmt.Sprintf("%7s  %s  ", "+"+console.Duration(time.Since(began)), console.Pad(r.node.Name, width))
+				incident.Summarize(r.fence).Ink(live.Log()).Hang(lead, news)
+			}
+		}
+		// A fence that gave up keeps its turn, so those behind it would wait for ever.
+		moving := that(open).only(func(r *request) bool {
+			return r.fence.Status.Reason != api.ReasonRepairs || r.turnCanCome(fences.All())
+		})
+		if late = timeout > 0 && time.Since(began) > timeout; late || len(moving) == 0 {
+			return incident.ErrDone
+		}
+		live.Footer(func(p console.Page) {
+			p.In(p.Faint).Textf("%d of %d done after %s", len(rs)-len(that(open)), len(rs), console.Duration(time.Since(began)))
+		})
+		return nil
+	})
+	p := live.Log()
+	var next []incident.Next
+	if waiting := that(open); len(waiting) > 0 {
+		next = append(next, waiting.stop(s.Kube, "The requests that are not over still stand. To stop them"))
+	}
+	if lost := that(failed); len(lost) > 0 && !incident.Cancelled(lost[0].fence) {
+		next = append(next, incident.NextFor(s.Kube, lost[0].fence)...)
+	}
+	incident.PrintNext(p, next)
+	switch {
+	case err != nil || len(that(succeeded)) == len(rs):
+		return err
+	case len(that(failed)) > 0:
+		return fmt.Errorf("%d of %d succeeded; failed or cancelled: %s", len(that(succeeded)), len(rs), console.Some(that(failed).names(), 10))
+	case late:
+		return fmt.Errorf("not over within %s: %s", console.Duration(timeout), console.Some(that(open).names(), 10))
+	}
+	return fmt.Errorf("waiting behind a fence that is held or has given up: %s", console.Some(that(open).names(), 10))
+}
+
+// turnCanCome reports whether the plan's places are not all kept by fences that wait for a person.
+func (r *request) turnCanCome(all []*api.NodeFence) bool {
+	parked := incident.Only(all, func(f *api.NodeFence) bool {
+		return incident.PlanName(f) == r.plan.Name && incident.UnderWay(f) && !incident.Dry(f) && !incident.Cancelled(f) &&
+			(f.Status.Phase == api.PhaseGaveUp || f.Status.Reason == api.ReasonHold)
+	})
+	return len(parked) < int(r.plan.MaxConcurrent)
+}
+
+// news leaves out what changes too often to be worth a line.
+func (r *request) news(now standing, gone bool) string {
+	f := incident.Summarize(r.fence)
+	switch {
+	case gone && f.Outcome == "":
+		return "its NodeFence was deleted"
+	case now != open || f.Stalled || f.Reason == api.ReasonRetrying:
+		return f.State() + ": " + f.Message
+	case f.Step != "":
+		return string(f.Phase) + " at " + f.Step
+	case f.Reason == api.ReasonAwaitingNode:
+		return string(f.Phase) + ": " + f.Message
+	}
+	return ""
+}

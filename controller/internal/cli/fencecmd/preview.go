@@ -1,0 +1,128 @@
+package fencecmd
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/nodefence/nodefence/controller/internal/cli/console"
+	"github.com/nodefence/nodefence/controller/internal/cli/incident"
+	"github.com/nodefence/nodefence/controller/internal/cli/survey"
+	"github.com/nodefence/nodefence/controller/internal/guard"
+	"github.com/nodefence/nodefence/controller/internal/plan"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// preview says what will happen, once for each plan.
+func (rs requests) preview(p console.Page, s *survey.Survey) {
+	for left := rs; len(left) > 0; {
+		first := left[0]
+		shares := func(r *request) bool { return r.plan.Kind == first.plan.Kind && r.plan.Name == first.plan.Name }
+		left.only(shares).previewPlan(p, s)
+		left = left.only(func(r *request) bool { return !shares(r) })
+		p.Blank()
+	}
+	warnings := rs.warnings(s)
+	for _, warning := range warnings {
+		p.Warnf("%s", warning)
+	}
+	if len(warnings) > 0 {
+		p.Blank()
+	}
+}
+
+func (r *request) dry(s *survey.Survey) bool {
+	return r.fence.Spec.DryRun || r.plan.DryRun || s.Settings.DryRun
+}
+
+func (rs requests) previewPlan(p console.Page, s *survey.Survey) {
+	shown, spec := rs[0].plan, rs[0].fence.Spec
+	opening := "This runs"
+	if rs[0].dry(s) {
+		opening = "As a dry run, which changes nothing, this runs"
+	}
+	p.In(p.Bold).Textf("%s the %s %s on %s:", opening, shown.Kind, shown.Name, console.Some(rs.names(), len(rs)))
+	width := 0
+	for _, step := range shown.Steps {
+		width = max(width, len(step.Name))
+	}
+	for _, step := range shown.Steps {
+		ink := p
+		if survey.Harmful(step) && !rs[0].dry(s) {
+			ink = p.In(p.Bad)
+		}
+		ink.Hang("  "+console.Pad(console.Clean(step.Name), width)+"  ", describe(step))
+	}
+	for _, key := range slices.Sorted(maps.Keys(spec.Inputs)) {
+		p.Textf("Input: %s=%s", key, spec.Inputs[key])
+	}
+	if len(rs) > 1 && shown.MaxConcurrent > 0 {
+		p.Textf("The nodes take turns, %d at a time, and each must recover before the next.", shown.MaxConcurrent)
+	}
+	switch {
+	case spec.Hold:
+		p.Textf("Then nothing is undone until you cancel.")
+	case leavesOff(shown) && !rs[0].dry(s):
+		p.Textf("The machine then stays off, until someone switches it on.")
+	default:
+		p.Textf("What the steps changed is undone once the node is well.")
+	}
+}
+
+func describe(step api.PlannedStep) string {
+	words := incident.Does(step)
+	for _, remark := range []struct {
+		applies bool
+		words   string
+	}{
+		{step.Stage == api.StageRecovery, "in the recovery"},
+		{step.FallbackFor != "", "only if " + step.FallbackFor + " gives up"},
+		{step.When != "", "only if " + string(step.When)},
+		{step.Approval, "needs approval"},
+	} {
+		if remark.applies {
+			words += "; " + remark.words
+		}
+	}
+	return words
+}
+
+func stops(step api.PlannedStep) bool { return step.Effect == api.EffectStop }
+
+func switchesOn(step api.PlannedStep) bool {
+	return step.Stage == api.StageFence && step.Effect == api.EffectRestore
+}
+
+func leavesOff(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Steps, stops) && !slices.ContainsFunc(p.Steps, switchesOn)
+}
+
+func (rs requests) warnings(s *survey.Survey) []string {
+	var warnings []string
+	warn := func(format string, a ...any) {
+		if warning := fmt.Sprintf(format, a...); !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
+	if !s.Controller.Running {
+		warn("the controller is %s. A request waits, and runs whenever a controller starts.", s.Controller)
+	}
+	acting := rs.only(func(r *request) bool { return !r.dry(s) })
+	stopping := acting.only(func(r *request) bool { return slices.ContainsFunc(r.plan.Steps, stops) })
+	if up := stopping.only(func(r *request) bool { return s.Up(r.node) }); len(up) > 0 {
+		warn("up and running, and would lose power with no clean shutdown: %s.", console.Some(up.names(), 10))
+	}
+	if together := stopping.only(func(r *request) bool { return r.plan.MaxConcurrent == 0 }); len(together) > 1 {
+		warn("these %d nodes can be down together: the budget switches off %d at a time, and does not wait for them to return. A policy's maxConcurrent does.",
+			len(together), guard.Budget(s.Settings, s.Health.Nodes))
+	}
+	for _, r := range acting {
+		for _, hold := range s.Holds(r.node, r.plan) {
+			warn("a guard will hold it: %s.", hold.Message)
+		}
+		for _, other := range incident.Only(s.Fences[r.node.Name], incident.UnderWay) {
+			warn("%s also has the fence %s: %s.", r.node.Name, other.Name, incident.Summarize(other).State())
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,149 @@
+// Package incident reads, follows and amends NodeFences, and shows them to people.
+package incident
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// List returns the NodeFences of a node, or of all if that is "", oldest first.
+func List(ctx context.Context, c client.Reader, node string) ([]*api.NodeFence, error) {
+	var list api.NodeFenceList
+	if err := c.List(ctx, &list, ofNode(node)); err != nil {
+		return nil, err
+	}
+	fences := make([]*api.NodeFence, len(list.Items))
+	for i := range list.Items {
+		fences[i] = &list.Items[i]
+	}
+	slices.SortFunc(fences, byAge)
+	return fences, nil
+}
+
+func ofNode(node string) *client.ListOptions {
+	options := &client.ListOptions{}
+	if node != "" {
+		client.MatchingFields{"spec.nodeName": node}.ApplyToList(options)
+	}
+	return options
+}
+
+func byAge(a, b *api.NodeFence) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), began(a).Compare(began(b)), cmp.Compare(a.Name, b.Name))
+}
+
+func began(f *api.NodeFence) time.Time {
+	if at := f.Status.SuspectedAt; at != nil {
+		return at.Time
+	}
+	return f.CreationTimestamp.Time
+}
+
+// UnderWay reports whether a NodeFence is an incident that has not ended, or whose late undo is stuck.
+func UnderWay(f *api.NodeFence) bool { return !f.Spec.Check && (f.Status.EndedAt == nil || Stalled(f)) }
+
+// Stalled reports whether a fence cannot go on by itself.
+func Stalled(f *api.NodeFence) bool {
+	return meta.IsStatusConditionTrue(f.Status.Conditions, api.ConditionStalled)
+}
+
+// Cancelled reports whether a fence will start nothing more.
+func Cancelled(f *api.NodeFence) bool { return f.Spec.Cancel || f.DeletionTimestamp != nil }
+
+// Seen reports whether the status answers the present spec.
+func Seen(f *api.NodeFence) bool {
+	return slices.ContainsFunc(f.Status.Conditions, func(c metav1.Condition) bool { return c.ObservedGeneration >= f.Generation })
+}
+
+// Dry reports whether a fence only looks.
+func Dry(f *api.NodeFence) bool { return f.Spec.DryRun || f.Status.Plan != nil && f.Status.Plan.DryRun }
+
+// PlanName is the plan that a fence runs, or has asked for.
+func PlanName(f *api.NodeFence) string {
+	if p := f.Status.Plan; p != nil {
+		return p.Name
+	}
+	return f.Spec.PolicyName
+}
+
+// Only returns the fences of which something is true.
+func Only(fences []*api.NodeFence, is func(*api.NodeFence) bool) []*api.NodeFence {
+	return slices.DeleteFunc(slices.Clone(fences), func(f *api.NodeFence) bool { return !is(f) })
+}
+
+// Last returns the newest fence of which something is true, or nil.
+func Last(fences []*api.NodeFence, is func(*api.NodeFence) bool) *api.NodeFence {
+	for _, f := range slices.Backward(fences) {
+		if is(f) {
+			return f
+		}
+	}
+	return nil
+}
+
+// Current returns the fences under way, or else the last that ended.
+func Current(fences []*api.NodeFence) []*api.NodeFence {
+	current := Only(fences, UnderWay)
+	if last := Last(fences, func(f *api.NodeFence) bool { return !f.Spec.Check }); len(current) == 0 && last != nil {
+		current = append(current, last)
+	}
+	return current
+}
+
+// Step returns the first step of which something is true, or nil.
+func Step(f *api.NodeFence, is func(api.StepStatus) bool) *api.StepStatus {
+	if i := slices.IndexFunc(f.Status.Steps, is); i >= 0 {
+		return &f.Status.Steps[i]
+	}
+	return nil
+}
+
+// StepAtHand returns the step that the status names, or nil.
+func StepAtHand(f *api.NodeFence) *api.StepStatus {
+	return Step(f, func(s api.StepStatus) bool { return s.Name == f.Status.Step })
+}
+
+// AwaitsRelease reports whether a confirm could release the node's workloads.
+func AwaitsRelease(f *api.NodeFence) bool {
+	over := f.Status.ReleasedAt != nil || f.Status.RecoveringAt != nil || f.Status.EndedAt != nil
+	return !over && !f.Spec.Check && !Cancelled(f) && !Dry(f) && Step(f, func(s api.StepStatus) bool {
+		return s.Effect == api.EffectRelease && s.State != api.StepSkipped
+	}) != nil
+}
+
+// Amend changes the spec of the very fence that was shown to the user, and updates f.
+func Amend(ctx context.Context, c client.Client, f *api.NodeFence, change func(*api.NodeFenceSpec)) error {
+	// The controller writes the status all the while.
+	return retry.RetryOnConflict(wait.Backoff{Steps: 40, Duration: 10 * time.Millisecond, Jitter: 4}, func() error {
+		var stored api.NodeFence
+		if err := c.Get(ctx, client.ObjectKeyFromObject(f), &stored); client.IgnoreNotFound(err) != nil {
+			return err
+		} else if stored.UID != f.UID {
+			return fmt.Errorf("the fence %s was deleted meanwhile", f.Name)
+		}
+		stored.DeepCopyInto(f)
+		change(&f.Spec)
+		return c.Patch(ctx, f, client.MergeFromWithOptions(&stored, client.MergeFromWithOptimisticLock{}))
+	})
+}
+
+// Request returns a NodeFence that is ready to post.
+func Request(spec api.NodeFenceSpec) *api.NodeFence {
+	prefix := strings.TrimRight(spec.NodeName[:min(len(spec.NodeName), 50)], ".-") + "-"
+	if spec.Check {
+		prefix += "check-"
+	}
+	return &api.NodeFence{ObjectMeta: metav1.ObjectMeta{GenerateName: prefix}, Spec: spec}
+}

@@ -1,0 +1,85 @@
+package incident
+
+import (
+	"github.com/nodefence/nodefence/controller/internal/cli/cluster"
+	"github.com/nodefence/nodefence/controller/internal/cli/console"
+	"github.com/nodefence/nodefence/controller/internal/config"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// Next is a command that moves things on.
+type Next struct {
+	Purpose string `json:"purpose"`
+	Command string `json:"command"`
+}
+
+// PrintNext ends a page with them.
+func PrintNext(p console.Page, next []Next) {
+	if len(next) > 0 {
+		p.Blank()
+	}
+	for _, n := range next {
+		p.Textf("%s:", n.Purpose)
+		p.Command("  ", n.Command)
+	}
+}
+
+// NextFor returns the commands that answer a fence's status.reason, the likeliest last.
+func NextFor(kube *cluster.Connection, f *api.NodeFence) []Next {
+	node := f.Spec.NodeName
+	on := func(verb, purpose string) Next { return Next{purpose, kube.Command(verb, node)} }
+	settings := func(purpose string) Next {
+		return Next{purpose, kube.Kubectl("edit", "configmap", config.ClusterConfigName, "-n", kube.Namespace())}
+	}
+	var confirm []Next
+	if AwaitsRelease(f) {
+		confirm = []Next{on("confirm", "If you have made sure that the machine is off, release its workloads")}
+	}
+	others := Next{"See the guards, and the other fences", kube.Command("status")}
+	switch f.Status.Reason {
+	case api.ReasonApproval:
+		return []Next{on("approve", "Let the step run")}
+	case api.ReasonFlap:
+		return []Next{on("approve", "Once you know why the node keeps failing, let this fence go on")}
+	case api.ReasonHold:
+		return []Next{on("cancel", "Lift the hold, and put everything back")}
+	case api.ReasonPaused:
+		return []Next{on("cancel", "It goes on when what holds it ends. To give it up instead")}
+	case api.ReasonBudget, api.ReasonRepairs, api.ReasonOtherFence:
+		return []Next{others}
+	case api.ReasonStorm:
+		return append(confirm, others, settings("If the nodes really are down, raise storm_threshold"))
+	case api.ReasonQuorum:
+		return append(confirm, Next{"Bring another member back; see which are down", kube.Kubectl("get", "nodes")})
+	case api.ReasonBadConfig:
+		return append(confirm, Next{"Find the error; the fence goes on once it is mended", kube.Command("lint")})
+	case api.ReasonCannotStart:
+		return []Next{{"See what keeps the Job's pod from starting", kube.Kubectl("describe", "jobs,pods", "-n", kube.Namespace())}}
+	case api.ReasonNoProof:
+		return append([]Next{on("check", "Ask the devices")}, confirm...)
+	case api.ReasonStepFailed, api.ReasonUndoBlocked:
+		return append(confirm, on("retry", "Once the cause is mended, try the step again"))
+	case api.ReasonWrongDevice:
+		return []Next{on("plan", "See which device the step addresses"), on("retry", "Once that is mended, try again")}
+	case api.ReasonRetrying:
+		return append(confirm, on("retry", "It tries again by itself. To do so now"))
+	}
+	if !UnderWay(f) {
+		return nil
+	}
+	return []Next{{"Follow it", kube.Command("status", node, "-w")}}
+}
+
+// Does says in a few words what a step does.
+func Does(s api.PlannedStep) string {
+	what := s.Agent + " " + s.Action
+	switch s.Effect {
+	case api.EffectStop:
+		return what + ": switches the machine off at once"
+	case api.EffectDisrupt:
+		return what + ": disrupts the node"
+	case api.EffectRelease:
+		return what + ": releases its pods and volumes"
+	}
+	return what
+}

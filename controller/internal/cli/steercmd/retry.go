@@ -1,0 +1,55 @@
+package steercmd
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodefence/nodefence/controller/internal/cli/cluster"
+	"github.com/nodefence/nodefence/controller/internal/cli/incident"
+	"github.com/nodefence/nodefence/controller/internal/cli/survey"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// NewRetry returns `kubectl nodefence retry`.
+func NewRetry(kube *cluster.Connection) *cobra.Command {
+	return finish(&cobra.Command{
+		Use:   "retry NODE",
+		Short: "Give a step that has failed a fresh start",
+		Long: `Give a step that gave up, or that waits to retry, a fresh start with all its
+retries. Its Secret is read afresh. A mended ConfigMap needs no retry.
+
+It asks first if the node is up, and a step that would stop or disrupt it is
+still to run.`,
+		Example: "  kubectl nodefence retry node1",
+	}, kube, retry)
+}
+
+func hasFailed(f *api.NodeFence) bool {
+	step := incident.StepAtHand(f)
+	return step != nil && (step.State == api.StepFailed || step.Failures > 0 || step.Refused || step.RetryAt != nil || f.Status.Reason == api.ReasonUndoBlocked)
+}
+
+func retry(ctx context.Context, s *steering, args []string) error {
+	f, err := s.find(args[0], "with a step that has failed", hasFailed)
+	if err != nil {
+		return err
+	}
+	harm := incident.Step(f, func(s api.StepStatus) bool {
+		return survey.Harmful(s.PlannedStep) && s.State != api.StepSucceeded && s.State != api.StepSkipped
+	})
+	if harm != nil && !incident.Dry(f) && s.Up(s.Nodes[args[0]]) {
+		s.aside.In(s.aside.Bold).Textf("This lets the step %s run on %s:", harm.Name, args[0])
+		s.aside.Hang("  ", incident.Does(harm.PlannedStep))
+		s.warnIfUp(f, harm)
+		if err := s.consent.Ask(s.cmd); err != nil {
+			return err
+		}
+	}
+	step := f.Status.Step
+	if err := incident.Amend(ctx, s.Client, f, func(spec *api.NodeFenceSpec) { spec.Retry++ }); err != nil {
+		return err
+	}
+	s.out.Textf("nodefence/%s retried: %s", f.Name, step)
+	return s.report(ctx, f)
+}

@@ -1,0 +1,203 @@
+package whycmd
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/nodefence/nodefence/controller/internal/cli/console"
+	"github.com/nodefence/nodefence/controller/internal/cli/incident"
+	"github.com/nodefence/nodefence/controller/internal/config"
+	"github.com/nodefence/nodefence/controller/internal/plan"
+	"github.com/nodefence/nodefence/controller/internal/view"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// Verdict is the answer in one word.
+type Verdict string
+
+// The verdicts.
+const (
+	NoSuchNode     Verdict = "NoSuchNode"
+	NoController   Verdict = "NoController"
+	Cancelled      Verdict = "Cancelled"
+	Stalled        Verdict = "Stalled"
+	UnderWay       Verdict = "UnderWay"
+	Excluded       Verdict = "Excluded"
+	Firing         Verdict = "Firing"
+	WrongNamespace Verdict = "WrongNamespace"
+	BrokenConfig   Verdict = "BrokenConfig"
+	NoConfig       Verdict = "NoConfig"
+	TriggerError   Verdict = "TriggerError"
+	TriggerUnknown Verdict = "TriggerUnknown"
+	Paused         Verdict = "Paused"
+	Exempt         Verdict = "Exempt"
+	NoTrigger      Verdict = "NoTrigger"
+	TriggerFalse   Verdict = "TriggerFalse"
+)
+
+// explanations are tried in order. The first that applies gives the verdict, and the last always does.
+var explanations = []func(*inquiry) bool{
+	noSuchNode, noController, fenceUnderWay, excluded, firing, wrongNamespace, brokenConfig, noConfig,
+	triggerError, triggerUnknown, paused, exempt, noTrigger, triggerFalse,
+}
+
+func (q *inquiry) conclude(verdict Verdict, summary string, next ...incident.Next) bool {
+	q.Verdict, q.Summary, q.Next = verdict, console.Clean(summary), next
+	return true
+}
+
+func (q *inquiry) notFenced(verdict Verdict, because string, next ...incident.Next) bool {
+	return q.conclude(verdict, fmt.Sprintf("%s is not being fenced: %s.", q.Node, because), next...)
+}
+
+func (q *inquiry) ours(purpose string, args ...string) incident.Next {
+	return incident.Next{Purpose: purpose, Command: q.s.Kube.Command(args...)}
+}
+
+func (q *inquiry) kubectl(purpose string, args ...string) incident.Next {
+	return incident.Next{Purpose: purpose, Command: q.s.Kube.Kubectl(args...)}
+}
+
+func (q *inquiry) edit(purpose, kind, name string) incident.Next {
+	if kind == plan.KindPolicy {
+		return q.kubectl(purpose, "edit", "fencepolicy", name)
+	}
+	return q.kubectl(purpose, "edit", "configmap", name, "-n", q.s.Namespace)
+}
+
+// byHand asks for a fence by the node's best plan.
+func (q *inquiry) byHand() incident.Next {
+	const purpose = "Fence it all the same"
+	if best, _ := q.s.Choose(q.node, api.NodeFenceSpec{}); best != nil {
+		return q.ours(purpose, "fence", q.Node)
+	}
+	return q.ours(purpose, "fence", q.Node, "--policy", q.Plans[0].Name)
+}
+
+// trigger returns the best plan whose trigger is so.
+func (q *inquiry) trigger(is func(*Trigger) bool) *Plan {
+	if i := slices.IndexFunc(q.Plans, func(p Plan) bool { return p.Trigger != nil && is(p.Trigger) }); i >= 0 {
+		return &q.Plans[i]
+	}
+	return nil
+}
+
+func noSuchNode(q *inquiry) bool {
+	_, err := q.s.Node(q.Node)
+	return err != nil && q.notFenced(NoSuchNode, err.Error(), q.kubectl("List the nodes", "get", "nodes"))
+}
+
+func noController(q *inquiry) bool {
+	return !q.Controller.Running && q.notFenced(NoController, "no controller is running", q.Controller.Next(q.s.Kube, "why", q.Node)...)
+}
+
+func fenceUnderWay(q *inquiry) bool {
+	if len(q.underWay) == 0 {
+		return false
+	}
+	f := incident.Last(q.underWay, func(f *api.NodeFence) bool { return !incident.Cancelled(f) && f.Status.Reason != api.ReasonOtherFence })
+	if f == nil {
+		f = q.underWay[len(q.underWay)-1]
+	}
+	state := incident.Summarize(f).State()
+	switch {
+	case incident.Stalled(f):
+		return q.conclude(Stalled, fmt.Sprintf("The fence of %s cannot go on by itself: %s.", q.Node, state), q.s.Next(f)...)
+	case incident.Cancelled(f) && f.Status.RecoveringAt == nil && len(q.Plans) > 0:
+		return q.notFenced(Cancelled, "its fence was cancelled", q.byHand())
+	case incident.Dry(f):
+		return q.conclude(UnderWay, fmt.Sprintf("%s is in a dry run, which changes nothing: %s.", q.Node, state), q.s.Next(f)...)
+	}
+	return q.conclude(UnderWay, fmt.Sprintf("%s has a fence under way: %s.", q.Node, state), q.s.Next(f)...)
+}
+
+func excluded(q *inquiry) bool {
+	return q.compiled.Excluded != "" && q.notFenced(Excluded, q.compiled.Excluded, q.edit("Change roles", plan.KindConfigMap, config.ClusterConfigName))
+}
+
+func firing(q *inquiry) bool {
+	return q.firing != nil && q.conclude(Firing,
+		fmt.Sprintf("The trigger of %s is true as seen from here, so %s should have a fence in a moment.", q.firing.Name, q.Node),
+		incident.Next{Purpose: "If none comes, compare the clocks, and read the controller's log", Command: q.Controller.Logs(q.s.Kube)},
+		q.ours("Follow it", "status", q.Node, "-w"))
+}
+
+func wrongNamespace(q *inquiry) bool {
+	if len(q.misplaced) == 0 || q.Coverage != view.Unprotected && q.Coverage != view.Broken {
+		return false
+	}
+	return q.notFenced(WrongNamespace, fmt.Sprintf("the %s %s is in the wrong namespace", q.misplaced[0].Kind, q.misplaced[0].Object),
+		q.ours("List all that is misplaced", "lint"),
+		q.kubectl("Take metadata.namespace out of its files, and apply them where nodefence reads", "apply", "-n", q.s.Namespace, "-f", "FILE"))
+}
+
+func brokenConfig(q *inquiry) bool {
+	// One that ranks below a sound plan holds back only what ranks lower still.
+	holdsBack := q.trigger(func(t *Trigger) bool { return t.Value == True && t.Exempt == "" }) != nil
+	i := slices.IndexFunc(q.Plans, func(p Plan) bool { return p.Broken })
+	if i < 0 || q.Coverage != view.Broken && !holdsBack {
+		return false
+	}
+	kind, name := q.Plans[i].Kind, q.Plans[i].Name
+	because := fmt.Sprintf("the %s %s is broken, and no plan runs in its place", kind, name)
+	if errs := q.compiled.Problems.Errors(); len(errs) > 0 && errs[0].Kind == plan.KindConfigMap {
+		kind, name = errs[0].Kind, errs[0].Object
+	}
+	return q.notFenced(BrokenConfig, because, q.edit("Mend it", kind, name))
+}
+
+func noConfig(q *inquiry) bool {
+	if len(q.Plans) > 0 {
+		return false
+	}
+	own := config.NodeConfigPrefix + q.Node
+	if q.s.ConfigMap(own) != nil {
+		return q.notFenced(NoConfig, fmt.Sprintf("the ConfigMap %s lists no method", own), q.edit("Add one to power_management", plan.KindConfigMap, own))
+	}
+	var next []incident.Next
+	if len(q.s.Policies()) > 0 {
+		next = append(next, q.kubectl("Compare its labels with the policies' selectors", "get", "node", q.Node, "--show-labels"))
+	}
+	return q.notFenced(NoConfig, fmt.Sprintf("no FencePolicy selects it, and there is no ConfigMap %s in the namespace %s", own, q.s.Namespace),
+		append(next, q.ours("Write one of them, and try it before you apply it", "plan", q.Node, "-f", "FILE"))...)
+}
+
+func triggerError(q *inquiry) bool {
+	p := q.trigger(func(t *Trigger) bool { return t.Value == Error && t.Exempt == "" })
+	return p != nil && q.notFenced(TriggerError, fmt.Sprintf("the trigger of %s cannot be evaluated, which holds back the plans below it too", p.Name),
+		q.edit("Mend the trigger, or what it reads", p.Kind, p.Name))
+}
+
+func triggerUnknown(q *inquiry) bool {
+	p := q.trigger(func(t *Trigger) bool { return t.Value == Unknown })
+	return p != nil && q.conclude(TriggerUnknown, fmt.Sprintf("%s has no fence, and the trigger of %s cannot be judged: %s.", q.Node, p.Name, p.Trigger.Error),
+		q.kubectl("See your rights", "auth", "can-i", "--list"))
+}
+
+func paused(q *inquiry) bool {
+	lift, what := q.s.Unpause(q.node), "the node"
+	if q.s.Settings.Paused != "" {
+		what = "the cluster"
+	}
+	return len(lift) > 0 && q.notFenced(Paused, what+" is paused", lift...)
+}
+
+func exempt(q *inquiry) bool {
+	p := q.trigger(func(t *Trigger) bool { return t.Exempt != "" })
+	return p != nil && q.notFenced(Exempt, p.Trigger.Exempt+", so triggers leave it alone", q.byHand())
+}
+
+func noTrigger(q *inquiry) bool {
+	return q.trigger(func(*Trigger) bool { return true }) == nil && q.notFenced(NoTrigger, "its plans run only on request", q.byHand())
+}
+
+func triggerFalse(q *inquiry) bool {
+	var next []incident.Next
+	if len(q.Problems.Errors()) > 0 {
+		next = append(next, q.ours("A fence would fail as things are; see what to mend", "lint"))
+	}
+	if q.s.Up(q.node) && q.Coverage != view.Unprotected {
+		next = append(next, q.ours("Prove that its devices would answer", "check", q.Node))
+	}
+	return q.notFenced(TriggerFalse, "no trigger is true", append(next, q.byHand())...)
+}
