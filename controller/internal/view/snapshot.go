@@ -60,7 +60,7 @@ func (v *View) gather(name string, settings plan.Settings) Snapshot {
 	}
 	if n.facts != nil {
 		f.Events = v.eventsOf(n)
-		f.Pods, s.Ages = v.podsOf(n, now)
+		f.Pods, s.Ages = v.podsOf(n, settings.StuckGrace, now)
 	}
 	if len(n.fences) > 0 {
 		v.gatherForFences(n, f, now)

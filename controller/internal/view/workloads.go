@@ -136,8 +136,9 @@ func (v *View) eventsOf(n *node) []core.Event {
 }
 
 // podsOf also returns when mere ageing could change one of them.
-func (v *View) podsOf(n *node, now time.Time) (pods []facts.Pod, next time.Time) {
+func (v *View) podsOf(n *node, grace time.Duration, now time.Time) (pods []facts.Pod, next time.Time) {
 	rules := stuck.DefaultRules()
+	rules.Grace = grace
 	for _, pod := range v.workloads.pods.in(n.name) {
 		verdict := stuck.Classify(pod, v.workloads.podEvents.in(keyOf(pod).String()), rules, now)
 		if !verdict.Next.IsZero() && (next.IsZero() || verdict.Next.Before(next)) {
