@@ -109,6 +109,8 @@ func (c *container) prepare() (image Image, env environment, ok bool) {
 	ok = p.insist("Failed", waitIn("ErrImagePull"), func(context.Context) (err error) {
 		image, err = p.node.fleet.image(c.spec.Image)
 		return err
+	}) && p.insist("Failed", waitIn("CreateContainerError"), func(context.Context) error {
+		return p.node.reserveName(c.spec.Name + "_" + p.spec.Name)
 	}) && p.insist("Failed", waitIn("CreateContainerConfigError"), func(ctx context.Context) (err error) {
 		env, err = c.environment(ctx)
 		return err

@@ -42,6 +42,7 @@ type Node struct {
 	options       NodeOptions
 	boot          *boot // nil while halted
 	frozen, cut   bool
+	wedged        bool
 	pods          map[types.UID]*Pod
 	conditions    []corev1.NodeCondition
 	volumesInUse  map[corev1.UniqueVolumeName]int

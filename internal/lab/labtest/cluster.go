@@ -20,7 +20,7 @@ import (
 // Quick holds the cluster settings of every test lab. They shorten the waits.
 var Quick = []string{
 	"lease_timeout=4s", "grace_timeout=1", "recover_timeout=1s", "retry_backoff=100ms", "look_interval=2s", "command_margin=1s",
-	"giveup_retries=" + strconv.Itoa(Retries),
+	"stuck_grace=1s", "giveup_retries=" + strconv.Itoa(Retries),
 }
 
 // Retries is Quick's giveup_retries.
@@ -60,6 +60,12 @@ func Main(m *testing.M) {
 func Shared(t *testing.T) *Cluster {
 	t.Helper()
 	t.Parallel()
+	return Alone(t)
+}
+
+// Alone is Shared for a test that observes the whole cluster: it ends before the parallel tests begin.
+func Alone(t *testing.T) *Cluster {
+	t.Helper()
 	shared.once.Do(func() { shared.lab, shared.err = startShared(context.Background()) })
 	Must(t, shared.err)
 	return &Cluster{shared.lab, t}

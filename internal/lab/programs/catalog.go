@@ -71,6 +71,7 @@ var debianPackages = map[string]string{
 	"fence-agents": "fence_ipmilan",
 	"ipmitool":     "ipmitool",
 	"openipmi":     "ipmi_sim",
+	"snmp":         "snmpget",
 }
 
 // Names lists what Path accepts, apart from the other fence_* programs.

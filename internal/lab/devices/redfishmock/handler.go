@@ -59,7 +59,7 @@ func (b *BMC) withLogin(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		user, password, given := r.BasicAuth()
 		b.mu.Lock()
-		accepted := user == devices.Username && password == devices.Password && !b.quirks.RefuseLogin
+		accepted := user == b.username && password == b.password && !b.quirks.RefuseLogin
 		if given {
 			b.logins++
 		}

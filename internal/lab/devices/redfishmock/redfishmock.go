@@ -52,6 +52,8 @@ type BMC struct {
 	mu       sync.Mutex
 	machines []devices.Machine
 	quirks   Quirks
+	username string
+	password string
 	stopping map[devices.Machine]*time.Timer
 	logins   int
 	refused  int
@@ -60,7 +62,7 @@ type BMC struct {
 
 // Start serves the machines on an IP address, or on loopback if that is empty.
 func Start(ip string, machines ...devices.Machine) (*BMC, error) {
-	b := &BMC{machines: machines, stopping: map[devices.Machine]*time.Timer{}}
+	b := &BMC{machines: machines, username: devices.Username, password: devices.Password, stopping: map[devices.Machine]*time.Timer{}}
 	var err error
 	if b.HTTPS, err = devices.ServeHTTPS(ip, b.handler()); err != nil {
 		return nil, err
@@ -81,6 +83,13 @@ func (b *BMC) Close() {
 // Params returns the redfish agent's parameters for this BMC.
 func (b *BMC) Params() map[string]string {
 	return map[string]string{"address": b.URL(), "username": devices.Username, "password": devices.Password, "ca": b.CA()}
+}
+
+// SetLogin makes the BMC accept this login in place of the one in Params.
+func (b *BMC) SetLogin(username, password string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.username, b.password = username, password
 }
 
 // SetQuirks replaces the quirks.
