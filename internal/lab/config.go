@@ -44,6 +44,11 @@ func (n *Node) AddMethod(ctx context.Context, device Device, name string, option
 	if err != nil {
 		return err
 	}
+	return n.AddMethodFor(ctx, access, name, options)
+}
+
+// AddMethodFor is AddMethod for any device, such as a second power feed or another node's BMC.
+func (n *Node) AddMethodFor(ctx context.Context, access Access, name string, options ConfigOptions) error {
 	config, err := documents(n.method(name, access, options)...)
 	if err != nil {
 		return err

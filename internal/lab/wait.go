@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -88,9 +89,17 @@ func (n *Node) Await(ctx context.Context, what string, holds func(*corev1.Node) 
 }
 
 // Fences returns the node's NodeFences, oldest first.
-func (n *Node) Fences(ctx context.Context) ([]v1alpha1.NodeFence, error) {
+func (n *Node) Fences(ctx context.Context) ([]v1alpha1.NodeFence, error) { return n.fences(ctx, "") }
+
+// CachedFences is Fences for polling: it may lag by a moment, and spares the API server decoding every node's fences.
+func (n *Node) CachedFences(ctx context.Context) ([]v1alpha1.NodeFence, error) {
+	return n.fences(ctx, "0")
+}
+
+func (n *Node) fences(ctx context.Context, version string) ([]v1alpha1.NodeFence, error) {
 	var list v1alpha1.NodeFenceList
-	err := n.lab.Client.List(ctx, &list, client.MatchingFields{"spec.nodeName": n.Name()})
+	options := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: version}}
+	err := n.lab.Client.List(ctx, &list, options, client.MatchingFields{"spec.nodeName": n.Name()})
 	slices.SortStableFunc(list.Items, func(a, b v1alpha1.NodeFence) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	return list.Items, err
 }
@@ -98,7 +107,7 @@ func (n *Node) Fences(ctx context.Context) ([]v1alpha1.NodeFence, error) {
 // AwaitFence waits until holds is true of one of the node's NodeFences, and returns the newest such.
 func (n *Node) AwaitFence(ctx context.Context, what string, holds func(*v1alpha1.NodeFence) bool) (found *v1alpha1.NodeFence, err error) {
 	err = Await(ctx, "a fence of "+n.Name()+" to "+what, func(ctx context.Context) error {
-		fences, err := n.Fences(ctx)
+		fences, err := n.CachedFences(ctx)
 		if err != nil {
 			return err
 		}

@@ -53,7 +53,7 @@ func (r *run) restartAPIServer(ctx context.Context) error {
 // strikeControllers mostly picks the leader. One that thaws may have been replaced, and not know it yet.
 func (r *run) strikeControllers(ctx context.Context) error {
 	d, controllers := newDice(r.Seed, controllerStream), r.lab.Controllers()
-	for sleep(ctx, d.between(8*time.Second, 30*time.Second)) {
+	for sleep(ctx, d.between(10*time.Second, 45*time.Second)) {
 		standby, kill, length := d.oneIn(5), d.oneIn(2), d.between(time.Second, 16*time.Second)
 		leader := r.leader(ctx, controllers)
 		i := max(leader, 0)

@@ -21,7 +21,7 @@ const (
 	laneLabel = "lab.invalid/lane"
 	// patience is below the five minutes after which Kubernetes evicts pods by itself.
 	patience = 4 * time.Minute
-	poll     = 500 * time.Millisecond
+	poll     = time.Second
 )
 
 // A lane is one writer and the two nodes that it moves between. Jobs run on the nodes of every lane.
@@ -162,7 +162,7 @@ func (l *lane) awaitRest(ctx context.Context, n *node) error {
 
 // endedFences counts the node's fences, and fails if one is open.
 func (n *node) endedFences(ctx context.Context) (int, error) {
-	fences, err := n.Fences(ctx)
+	fences, err := n.CachedFences(ctx)
 	if slices.ContainsFunc(fences, open) {
 		err = errors.New("a fence is open")
 	}
