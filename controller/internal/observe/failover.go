@@ -33,7 +33,9 @@ func (o *Observer) timeFailover(f *api.NodeFence) {
 	if !isFailover(f) || i < 0 {
 		return
 	}
-	observe := func(stage string, took time.Duration) { o.stages.WithLabelValues(stage).Observe(max(0, took.Seconds())) }
+	observe := func(stage string, took time.Duration) {
+		o.stages.WithLabelValues(stage).Observe(max(0, took.Seconds()))
+	}
 	between := func(stage string, from, to *metav1.MicroTime) {
 		if from != nil && to != nil {
 			observe(stage, to.Sub(from.Time))

@@ -1,0 +1,129 @@
+package remediation
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+var planned = map[string]api.PlannedStep{
+	"drain":   {Effect: api.EffectDisrupt},
+	"a":       {Effect: api.EffectStop},
+	"b":       {Effect: api.EffectStop},
+	"spare":   {Effect: api.EffectStop, FallbackFor: "a"},
+	"release": {Effect: api.EffectRelease},
+	"a-on":    {Effect: api.EffectRestore, Reverses: "a"},
+	"settle":  {Effect: api.EffectObserve},
+}
+
+// fenceAt reads steps such as "a:Succeeded* release". A star means changed, and a bang one earlier failure.
+func fenceAt(steps string) *api.NodeFence {
+	f := &api.NodeFence{Status: api.NodeFenceStatus{Plan: &api.PlanStatus{}}}
+	for word := range strings.FieldsSeq(steps) {
+		name, state, given := strings.Cut(strings.TrimRight(word, "*!"), ":")
+		s := api.StepStatus{PlannedStep: planned[name], State: api.StepPending, Changed: strings.Contains(word, "*"), Failures: int32(strings.Count(word, "!"))}
+		if s.Name, s.Stage = name, api.StageFence; given {
+			s.State = api.StepState(state)
+		}
+		f.Status.Steps = append(f.Status.Steps, s)
+	}
+	return f
+}
+
+func TestAnEndedRequestStartsNoHarmAndFinishesItsPowerCycle(t *testing.T) {
+	for steps, stop := range map[string]bool{
+		"drain a release a-on":                                       true,
+		"drain:Running* a release a-on":                              true,
+		"a:Running release a-on":                                     true,
+		"a:Pending*! release a-on":                                   true,
+		"a:Running*! release a-on":                                   true,
+		"a:Failed*! release a-on":                                    true,
+		"a:Failed! spare release a-on":                               true,
+		"a:Succeeded* b release a-on":                                true,
+		"a:Succeeded release a-on":                                   true,
+		"a:Succeeded* release:Succeeded a-on:Succeeded drain":        true,
+		"a:Succeeded release:Succeeded a-on:Skipped settle:Failed":   true,
+		"a:Running* release a-on":                                    false,
+		"a:Running* spare release a-on":                              false,
+		"a:Succeeded*! release a-on":                                 false,
+		"a:Succeeded* b:Running* release a-on":                       false,
+		"a:Succeeded* release":                                       false,
+		"a:Failed! spare:Succeeded* release a-on":                    false,
+		"drain:Failed! a:Succeeded* release a-on":                    false,
+		"a:Succeeded* release:Succeeded a-on:Failed!":                false,
+		"a:Succeeded* release:Succeeded a-on drain":                  false,
+		"a:Succeeded* release:Succeeded a-on:Succeeded settle":       false,
+		"a:Succeeded release:Succeeded a-on:Skipped settle:Running!": false,
+	} {
+		if got := mustStop(fenceAt(steps)); got != stop {
+			t.Errorf("%s: cancelled is %t", steps, got)
+		}
+	}
+	if !mustStop(&api.NodeFence{}) {
+		t.Error("a fence that has no plan yet was left to get one")
+	}
+}
+
+var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+
+func requestAtNoon() facts {
+	return facts{
+		request: &api.NodeFenceRemediation{ObjectMeta: metav1.ObjectMeta{Name: "node1", UID: "u", CreationTimestamp: metav1.NewTime(noon)}},
+		node:    &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node1", UID: "n"}},
+		now:     noon.Add(time.Minute),
+	}
+}
+
+func TestARequestThatIsOutOfDateGetsNoFenceNowOrLater(t *testing.T) {
+	readySince := func(at time.Time) func(*facts) {
+		return func(f *facts) {
+			f.node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(at)}}
+		}
+	}
+	for reason, change := range map[string]func(*facts){
+		api.ReasonStarting:     readySince(noon.Add(-time.Hour)),
+		api.ReasonNodeHealthy:  readySince(noon.Add(time.Second)),
+		api.ReasonNodeNotFound: func(f *facts) { f.node.CreationTimestamp = metav1.NewTime(noon.Add(time.Second)) },
+		api.ReasonTimedOut:     func(f *facts) { f.request.Annotations = map[string]string{timedOutAnnotation: ""} },
+		api.ReasonWithdrawn:    func(f *facts) { f.request.DeletionTimestamp = &metav1.Time{Time: noon} },
+		api.ReasonFenceDeleted: func(f *facts) { f.request.Status.FenceName = "gone" },
+	} {
+		f := requestAtNoon()
+		change(&f)
+		d := decide(f)
+		later := requestAtNoon()
+		later.request.Status = d.status
+		fences := reason == api.ReasonStarting
+		if got := meta.FindStatusCondition(d.status.Conditions, api.ConditionSucceeded).Reason; got != reason || (d.post != nil) != fences || d.open != fences {
+			t.Errorf("%s: got the reason %s, the fence %v, and open %t", reason, got, d.post, d.open)
+		}
+		if decide(later).post != nil {
+			t.Errorf("%s: a fence was posted later", reason)
+		}
+	}
+}
+
+func TestADeletedRequestLingersOnlySoLong(t *testing.T) {
+	f := requestAtNoon()
+	f.fence, f.request.DeletionTimestamp = fenceAt("a:Succeeded* release:Succeeded a-on:Succeeded"), &metav1.Time{Time: noon}
+	for after, open := range map[time.Duration]bool{2*time.Minute - time.Second: true, 2 * time.Minute: false} {
+		if f.now = noon.Add(after); decide(f).open != open {
+			t.Errorf("after %s, open is %t", after, !open)
+		}
+	}
+}
+
+func TestTheLongestNameGivesAValidFenceName(t *testing.T) {
+	r := requestAtNoon().request
+	r.Name = strings.Repeat("a", 199) + "." + strings.Repeat("b", 53)
+	if problems := validation.IsDNS1123Subdomain(fenceNameOf(r)); len(problems) > 0 {
+		t.Error(problems)
+	}
+}
