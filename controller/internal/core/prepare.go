@@ -74,9 +74,9 @@ func (f *fence) keepLooking(release *step, which func(*step) bool) {
 	if f.confirmed() {
 		return
 	}
-	// A running release needs fresh proof only if it asks for a new permit.
+	// A permitted release needs fresh proof only if it asks for a new permit, or its permit never reached it.
 	a := f.attemptOf(release)
-	needed := a == nil || !inFlight(release) || a.Status.Renew
+	needed := a == nil || !inFlight(release) || a.Status.Renew || a.Spec.Permit == nil
 	for _, s := range witnesses(f.proofSet(release)) {
 		if which(s) && (!s.Refused || current(s) != nil) {
 			f.want(s, want{look: needed && !s.Refused})
