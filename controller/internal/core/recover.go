@@ -14,6 +14,10 @@ func (f *fence) awaitRecovery(blocked *wait) *wait {
 	if blocked != nil && f.Spec.Triggered && !f.reason().clear && blocked.reason != api.ReasonAwaitingNode {
 		return blocked
 	}
+	// A repair may clear its own trigger. It loses its permit, but its call is left to end and report.
+	if blocked != nil && blocked.reason == api.ReasonTriggerClear && !f.fencesNode() && inFlight(blocked.step) {
+		return blocked
+	}
 	if f.Spec.Hold && !f.cancelled() && blocked == nil {
 		return &wait{phase: api.PhaseFenced, reason: api.ReasonHold, message: "held as it is by spec.hold; to put everything back, " + f.command("cancel")}
 	}
