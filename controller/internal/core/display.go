@@ -95,6 +95,8 @@ func (f *fence) summary() string {
 		return fmt.Sprintf("released %s after the last heartbeat", status.ReleasedAt.Sub(status.LastHeardAt.Time).Round(100*time.Millisecond))
 	case status.ReleasedAt != nil:
 		return "released"
+	case f.any(func(s *step) bool { return s.Effect == api.EffectRelease && s.Changed }):
+		return "the release began and did not finish"
 	case f.fencesNode() && f.any(func(s *step) bool { return s.Effect == api.EffectRelease }):
 		return "nothing was released"
 	case slices.ContainsFunc(f.all(fencing), func(s *step) bool { return unfinished(s) || f.blocks(s) }):
