@@ -1,0 +1,27 @@
+# A per-node ConfigMap with a trigger of its own, for a server with an IPMI BMC.
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: fence-method-ipmi-node1, namespace: nodefence-system}
+data:
+  method.properties: |
+    agent_name=fence_ipmilan
+    ip=bmc1.example.com
+    lanplus=true
+    cipher=3      # the BMC's cipher suite; ipmitool can take many seconds to find one
+    power_wait=0  # read the state straight after the command
+    username=fencer
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: secret-fence-method-ipmi-node1, namespace: nodefence-system}
+stringData: {password: change-me}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: fence-config-node1, namespace: nodefence-system}
+data:
+  # Without a trigger, only !node.ready counts. lease.stale notices silence sooner, and the event is
+  # node-problem-detector's, about a node that may still be Ready.
+  config.properties: |
+    trigger=!node.ready || lease.stale || events.exists(e, e.reason == 'KernelOops')
+    power_management=ipmi
