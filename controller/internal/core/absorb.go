@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/nodefence/nodefence/controller/internal/permit"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attempt"
@@ -79,9 +81,9 @@ func (f *fence) absorbAttempt(s *step, job *api.OpenJob, a *attempt.FenceAttempt
 			s.Message = status.Progress
 		}
 	}
-	if !job.Dismissed {
+	if !job.Dismissed || status.Claimed && !job.Recorded {
 		if why := f.lost(a); why != "" {
-			f.absorbLoss(s, job, status.Claimed, why)
+			f.absorbLoss(s, job, a, why)
 		}
 	}
 	if job.Permitted && !job.Settled {
@@ -94,11 +96,19 @@ func (f *fence) begin(s *step, job *api.OpenJob) {
 	if slices.ContainsFunc(s.Attempts, func(a api.Attempt) bool { return a.Job == job.Name }) {
 		return
 	}
-	s.Attempts = append(s.Attempts[max(0, len(s.Attempts)-keptAttempts+1):], api.Attempt{Job: job.Name, StartedAt: *f.stampNow()})
-	s.StartedAt = cmp.Or(s.StartedAt, f.stampNow())
+	s.Attempts = append(s.Attempts[max(0, len(s.Attempts)-keptAttempts+1):], api.Attempt{Job: job.Name, StartedAt: *f.permittedAt(job)})
+	s.StartedAt = cmp.Or(s.StartedAt, f.permittedAt(job))
 	if unfinished(s) {
 		s.State, s.Message, s.RetryAt = api.StepRunning, "", nil
 	}
+}
+
+// permittedAt dates the start of an attempt, which may be over by the time that it is noted.
+func (f *fence) permittedAt(job *api.OpenJob) *metav1.MicroTime {
+	if a := f.Attempts[job.Name]; a != nil && a.Spec.Permit != nil && a.Spec.Permit.Issued.Controller == f.Controller {
+		return microTime(time.UnixMicro(a.Spec.Permit.Issued.Micros))
+	}
+	return f.stampNow()
 }
 
 // close notes an attempt's outcome, and reports whether its step is still waiting for one.
@@ -201,12 +211,13 @@ func (f *fence) lost(a *attempt.FenceAttempt) string {
 }
 
 // absorbLoss gives a Job up. One that was never claimed costs no retry.
-func (f *fence) absorbLoss(s *step, job *api.OpenJob, claimed bool, why string) {
+func (f *fence) absorbLoss(s *step, job *api.OpenJob, a *attempt.FenceAttempt, why string) {
 	job.Dismissed = true
 	message := "the Job " + job.Name + " was lost: " + why
 	switch {
-	case claimed && !job.Recorded:
-		if f.close(s, job, api.AttemptLost, message) {
+	case a.Status.Claimed && !job.Recorded:
+		// The dismissal is version-checked, so only it shows that the cache is not just late with the result.
+		if a.Spec.Dismissed && f.close(s, job, api.AttemptLost, message) {
 			f.fail(s, message, false)
 		}
 	case unfinished(s) && f.Jobs[job.Name].Problem != "" && f.Jobs[job.Name].Ended:

@@ -44,6 +44,7 @@ func Decide(in Facts, world World, memory Memory, now time.Time) Decision {
 	d.discardAttempts()
 	d.pruneHistory()
 	d.awaitTimeouts()
+	d.spareWrite()
 	d.out.Memory.waiting = d.out.Needs.Waiting
 	return d.out
 }
@@ -74,6 +75,29 @@ func (d *decision) record(f *fence) {
 		return
 	}
 	d.out.Fences = append(d.out.Fences, write)
+}
+
+// briefStep is how long a step may run before its fence says so.
+const briefStep = 250 * time.Millisecond
+
+// spareWrite puts off a status that only follows a step which has just been permitted. Most are over in a moment, and
+// writing that one has begun would hold up the next.
+func (d *decision) spareWrite() {
+	out := d.out
+	if len(out.Fences) != 1 || out.Fences[0].Op != SetStatus || out.Grave {
+		return
+	}
+	if out.Fences = nil; out.Writes() {
+		return
+	}
+	f := d.owner(string(d.out.Fences[0].Fence.UID))
+	if f.any(func(s *step) bool {
+		a := f.attemptOf(s)
+		return a != nil && a.Status.Claimed && a.Status.Result == nil && a.Spec.Permit != nil &&
+			a.Spec.Permit.Issued.Controller == d.Controller && !d.reached(time.UnixMicro(a.Spec.Permit.Issued.Micros).Add(briefStep))
+	}) {
+		d.out.Fences = nil
+	}
 }
 
 func (d *decision) kubelet() facts.Pulse { return d.Leases[facts.KubeletLeases] }

@@ -53,7 +53,9 @@ func (f *fence) arm() {
 	}
 	for _, s := range steps[:min(len(steps), last+1)] {
 		if !f.switchesOn(s) && !f.dependsOnProgress(s) {
-			f.want(s, want{})
+			// One look has a release connect to the API server before its turn.
+			a := f.attemptOf(s)
+			f.want(s, want{look: s == release && s.Agent == plainRelease.Agent && a != nil && a.Spec.Look == nil && a.Spec.Permit == nil})
 		}
 	}
 	if release != nil {

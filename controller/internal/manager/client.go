@@ -6,8 +6,10 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,10 +45,21 @@ func (s server) Get(ctx context.Context, o view.Object) error {
 }
 
 func (s server) Create(ctx context.Context, o view.Object) error {
-	return bounded(ctx, func(ctx context.Context) error { return s.client.Create(ctx, o) })
+	return bounded(ctx, func(ctx context.Context) error {
+		err := s.client.Create(ctx, o)
+		if _, fence := o.(*api.NodeFence); err == nil && fence {
+			_ = s.client.Patch(ctx, o, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"managedFields":[{}]}}`))) // see Update
+		}
+		return err
+	})
 }
 
 func (s server) Update(ctx context.Context, o view.Object) error {
+	switch o.(type) {
+	case *attempt.FenceAttempt, *corev1.ConfigMap:
+		// This stops the API server from tracking who owns each field, which is much of the cost of every later write.
+		o.SetManagedFields([]metav1.ManagedFieldsEntry{{}})
+	}
 	return bounded(ctx, func(ctx context.Context) error { return s.client.Update(ctx, o) })
 }
 

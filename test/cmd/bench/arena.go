@@ -45,7 +45,7 @@ type arena struct {
 
 func (b *bench) startArena(ctx context.Context, name string, options controlplane.Options) (_ *arena, stop func(), err error) {
 	if options.StockTimings = true; b.logs != "" {
-		options.Dir = filepath.Join(b.logs, name)
+		options.Dir, options.AuditLog = filepath.Join(b.logs, name), true
 	}
 	a := &arena{gone: map[string][]time.Time{}}
 	if a.Lab, err = lab.Start(ctx, lab.Options{ControlPlane: options}); err != nil {

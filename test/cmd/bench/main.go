@@ -37,7 +37,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "runs of each row; a burst gets half as many")
 	flag.BoolVar(&b.stock, "stock", true, "also measure the stock path, which takes minutes")
 	flag.IntVar(&b.largest, "nodes", 5000, "nodes in the largest cluster")
-	flag.StringVar(&b.logs, "logs", "", "a folder to keep each lab's logs in")
+	flag.StringVar(&b.logs, "logs", "", "a folder to keep each lab's logs in, with an audit log that times every request")
 	only := flag.String("only", "", "some of failover, latency, burst and scale, with commas")
 	docs := flag.String("docs", "", "the folder whose performance.md gets the tables and the plot")
 	flag.Parse()

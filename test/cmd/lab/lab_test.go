@@ -120,7 +120,9 @@ func TestASessionFromUpToDown(t *testing.T) {
 // powerCycle switches a machine off and on with nothing but what its config says.
 func (s shell) powerCycle(config string) {
 	s.Helper()
-	value := func(key string) string { return regexp.MustCompile(key + `(?:=|: )(\S+)`).FindStringSubmatch(config)[1] }
+	value := func(key string) string {
+		return regexp.MustCompile(key + `(?:=|: )(\S+)`).FindStringSubmatch(config)[1]
+	}
 	for _, action := range []string{"off", "on"} {
 		s.run("", "ipmitool", "-I", "lanplus", "-C", value("cipher"), "-H", value("ip"), "-p", value("ipport"),
 			"-U", value("username"), "-P", value("password"), "chassis", "power", action)
