@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
@@ -174,9 +172,9 @@ func (f *fence) matchesConfig() bool {
 	}
 	outline := p.PlanStatus
 	outline.DryRun = f.wouldBeDry(p)
-	return equality.Semantic.DeepEqual(&outline, f.Status.Plan) && slices.EqualFunc(p.Steps, f.Status.Steps, func(now api.PlannedStep, frozen step) bool {
+	return same(&outline, f.Status.Plan) && slices.EqualFunc(p.Steps, f.Status.Steps, func(now api.PlannedStep, frozen step) bool {
 		now.Source = frozen.Source
-		return equality.Semantic.DeepEqual(now, frozen.PlannedStep)
+		return same(&now, &frozen.PlannedStep)
 	})
 }
 

@@ -8,8 +8,8 @@ package core
 import (
 	"crypto/sha256"
 	"encoding/base32"
+	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -64,7 +64,7 @@ func (d *decision) record(f *fence) {
 	finalized := slices.Contains(f.Finalizers, api.Finalizer)
 	write := FenceWrite{Op: SetStatus, Fence: f.NodeFence, Was: f.stored}
 	switch {
-	case !equality.Semantic.DeepEqual(&f.Status, &f.stored.Status):
+	case !same(&f.Status, &f.stored.Status):
 	case f.closed() && finalized:
 		write.Op, write.Fence = SetFinalizers, f.stored.DeepCopy()
 		write.Fence.Finalizers = slices.DeleteFunc(write.Fence.Finalizers, func(name string) bool { return name == api.Finalizer })
@@ -99,6 +99,9 @@ func (d *decision) spareWrite() {
 		d.out.Fences = nil
 	}
 }
+
+// same reports whether the API server would store two values alike. The first comparison is much the quicker.
+func same[T any](a, b *T) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }
 
 func (d *decision) kubelet() facts.Pulse { return d.Leases[facts.KubeletLeases] }
 
@@ -139,6 +142,12 @@ func microTime(t time.Time) *metav1.MicroTime {
 
 // digest returns a short lower-case word that depends on every part.
 func digest(length int, parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return strings.ToLower(base32.HexEncoding.EncodeToString(sum[:10]))[:length]
+	joined := make([]byte, 0, 1024)
+	for _, part := range parts {
+		joined = append(append(joined, part...), 0)
+	}
+	sum := sha256.Sum256(joined[:max(0, len(joined)-1)])
+	return lowerHex.EncodeToString(sum[:10])[:length]
 }
+
+var lowerHex = base32.NewEncoding("0123456789abcdefghijklmnopqrstuv")

@@ -18,6 +18,8 @@ type fence struct {
 	wants map[string]want
 	// verdict is worked out once, when first asked for.
 	verdict *verdict
+	// revisions holds, by step, the task revisions that cannot change within a decision.
+	revisions map[string]string
 	// shown is what `kubectl get` will say.
 	shown wait
 }
@@ -25,10 +27,22 @@ type fence struct {
 func (d *decision) load(stored *api.NodeFence) *fence {
 	f := &fence{NodeFence: stored, decision: d, stored: stored}
 	if !f.closed() {
-		f.NodeFence, f.wants = stored.DeepCopy(), map[string]want{}
+		f.NodeFence, f.wants = workingCopy(stored), map[string]want{}
 		d.out.Needs.Active = true
 	}
 	return f
+}
+
+// workingCopy copies what a decision changes in place. Everything else it only ever replaces.
+func workingCopy(stored *api.NodeFence) *api.NodeFence {
+	f := *stored
+	f.Status.Conditions, f.Status.Confirmation = slices.Clone(f.Status.Conditions), f.Status.Confirmation.DeepCopy()
+	f.Status.Steps = slices.Clone(f.Status.Steps)
+	for i := range f.Status.Steps {
+		s := &f.Status.Steps[i]
+		s.Open, s.Attempts = slices.Clone(s.Open), slices.Clone(s.Attempts)
+	}
+	return &f
 }
 
 // name is the fence's; the embedded Facts have the node's.
@@ -66,7 +80,7 @@ func (f *fence) all(is func(*step) bool) []*step {
 	var found []*step
 	for i := range f.Status.Steps {
 		if s := &f.Status.Steps[i]; is(s) {
-			found = append(found, s)
+			found = append(slices.Grow(found, len(f.Status.Steps)-i), s)
 		}
 	}
 	return found
@@ -106,10 +120,10 @@ func (f *fence) blocks(s *step) bool {
 
 // remaining returns the steps of the fence proper that come after its last release.
 func (f *fence) remaining() []*step {
-	var steps []*step
-	for _, s := range f.all(fencing) {
-		if steps = append(steps, s); s.Effect == api.EffectRelease && s.State == api.StepSucceeded {
-			steps = nil
+	steps := f.all(fencing)
+	for i, s := range slices.Backward(steps) {
+		if s.Effect == api.EffectRelease && s.State == api.StepSucceeded {
+			return steps[i+1:]
 		}
 	}
 	return steps

@@ -120,7 +120,7 @@ func (f *fence) lookDue(s *step, a *attempt.FenceAttempt) bool {
 	every := lookEvery
 	switch {
 	case !f.readsOff(s):
-	case f.standing(r.Asked):
+	case f.standing(s, r.Asked):
 		every = f.Settings.ProofLifetime * 7 / 10
 	default:
 		every = poll / 4

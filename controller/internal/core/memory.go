@@ -49,9 +49,9 @@ func (d *decision) since(t timer) time.Time {
 }
 
 // with sets a key in a map that may be nil, as an idle node's is.
-func with[V any](m map[timer]V, key timer, value V) map[timer]V {
+func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 	if m == nil {
-		m = map[timer]V{}
+		m = map[K]V{}
 	}
 	m[key] = value
 	return m

@@ -103,6 +103,7 @@ func (f *fence) releaseOnWord(release *step) {
 	if ownDevice && !release.Changed && !inFlight(release) {
 		release.Agent, release.Action, release.Undo = plainRelease.Agent, plainRelease.Action, plainRelease.Undo
 		release.Source = api.ParamSource{PodTemplate: release.Source.PodTemplate}
+		delete(f.revisions, release.Name)
 	}
 }
 

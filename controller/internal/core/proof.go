@@ -1,8 +1,8 @@
 package core
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
@@ -102,7 +102,7 @@ func (d *decision) epoch() string {
 	for _, f := range d.fences {
 		for _, s := range f.all(f.switchesOn) {
 			if len(s.Attempts) > 0 || unsettled(s) {
-				parts = append(parts, fmt.Sprint(f.UID, s.Name, s.Jobs, unsettled(s)))
+				parts = append(parts, string(f.UID), s.Name, strconv.Itoa(int(s.Jobs)), strconv.FormatBool(unsettled(s)))
 			}
 		}
 	}
@@ -112,9 +112,13 @@ func (d *decision) epoch() string {
 	return digest(8, parts...)
 }
 
-// standing reports whether nothing has happened since a question to void its answer.
-func (d *decision) standing(asked attempt.Stamp) bool {
-	return asked.Controller == d.Controller && asked.Heartbeat == string(d.Heartbeat) && asked.Epoch == d.epoch()
+// standing reports whether nothing has happened since a question to void its answer. Feeds must be off together, so
+// each is read again after the others: one that came back on meanwhile would have kept the machine running.
+func (f *fence) standing(s *step, asked attempt.Stamp) bool {
+	overtaken := func(o *step) bool {
+		return o != s && proves(o) && o.State == api.StepSucceeded && o.FinishedAt.UnixMicro() > asked.Micros
+	}
+	return asked.Controller == f.Controller && asked.Heartbeat == string(f.Heartbeat) && asked.Epoch == f.epoch() && !f.any(overtaken)
 }
 
 func (d *decision) age(asked attempt.Stamp) time.Duration {
@@ -127,7 +131,7 @@ func (f *fence) isProof(s *step) bool {
 		return false
 	}
 	r := f.reading(s)
-	return f.standing(r.Asked) && f.age(r.Asked) < f.Settings.ProofLifetime && f.silentFor(f.kubelet(), f.silenceNeeded(r))
+	return f.standing(s, r.Asked) && f.age(r.Asked) < f.Settings.ProofLifetime && f.silentFor(f.kubelet(), f.silenceNeeded(r))
 }
 
 // silenceNeeded is how long the node must bear a reading out. A wrong outlet reads off too, so an unverified reading

@@ -126,12 +126,12 @@ func (f *fence) recover() *wait {
 
 // listUndos adds an undo for each step that has changed something.
 func (f *fence) listUndos() {
-	for _, s := range slices.Clone(f.Status.Steps) {
+	for _, s := range f.all(func(s *step) bool { return s.Changed || s.Reverses != "" }) {
 		undo := s.PlannedStep
 		switch {
-		case s.Changed && s.Undo != "" && (fencing(&s) || s.UndoAt != nil):
+		case s.Changed && s.Undo != "" && (fencing(s) || s.UndoAt != nil):
 			undo.Action, undo.Reverses = s.Undo, s.Name
-		case f.recovering() && fencing(&s) && s.Reverses != "" && s.State != api.StepSucceeded && f.step(s.Reverses).Changed:
+		case f.recovering() && fencing(s) && s.Reverses != "" && s.State != api.StepSucceeded && f.step(s.Reverses).Changed:
 			// The `on` of a reboot that never ran.
 		default:
 			continue

@@ -1,10 +1,10 @@
 package core
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attempt"
@@ -32,11 +32,22 @@ func (f *fence) source(s *step) api.ParamSource {
 func (f *fence) revision(s *step) string {
 	source := f.source(s)
 	agent, _ := f.world.Agent(s.Agent)
-	data, _ := json.Marshal(struct {
-		Source api.ParamSource
-		Runner attempt.Runner
-	}{source, agent.Runner})
-	return digest(12, append([]string{string(data), f.world.Revision(source)}, agent.Outline...)...)
+	runner := agent.Runner
+	parts := append(make([]string, 0, 48), f.world.Revision(source), source.PodTemplate, string(runner.Family), runner.Image, runner.ServiceAccountName)
+	parts = append(append(append(parts, runner.Command...), agent.Outline...), source.ConfigMaps...)
+	for _, secret := range source.Secrets {
+		parts = append(parts, secret.Name, strconv.FormatBool(secret.Optional))
+	}
+	return digest(12, appendSorted(appendSorted(parts, source.Params), source.ParamsFrom)...)
+}
+
+func appendSorted[V ~string](parts []string, values map[string]V) []string {
+	from := len(parts)
+	for key, value := range values {
+		parts = append(parts, key+"="+string(value))
+	}
+	slices.Sort(parts[from:])
+	return append(parts, "")
 }
 
 // task makes a step ready to run.
@@ -85,7 +96,13 @@ func (f *fence) compute(source api.Expression) (string, error) {
 
 // taskRevision is the revision that a step's Job must have to be of use.
 func (f *fence) taskRevision(s *step) string {
+	if revision, known := f.revisions[s.Name]; known {
+		return revision
+	}
 	t, _ := f.task(s)
+	if len(f.source(s).ParamsFrom) == 0 {
+		f.revisions = with(f.revisions, s.Name, t.Revision)
+	}
 	return t.Revision
 }
 

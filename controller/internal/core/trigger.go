@@ -96,7 +96,10 @@ func triggerTimer(t *api.Trigger) timer {
 	if t.Lease != nil {
 		name += "\x00" + t.Lease.Namespace + string(t.Lease.Timeout)
 	}
-	return timer{triggerHolds, name + fmt.Sprint(t.Include)}
+	for _, state := range t.Include {
+		name += "\x00" + string(state)
+	}
+	return timer{triggerHolds, name}
 }
 
 // lastRecovery is when the events that count begin.

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -35,8 +36,9 @@ func (r *Reconciler) changeLedger(ctx context.Context, c guard.Change) error {
 	q.waiting = append(q.waiting, own)
 	q.mu.Unlock()
 
-	q.writing.Lock()
-	defer q.writing.Unlock()
+	turns := cmp.Or[sync.Locker](r.LedgerTurns, &q.writing)
+	turns.Lock()
+	defer turns.Unlock()
 	q.mu.Lock()
 	batch := q.waiting
 	q.waiting = nil

@@ -4,6 +4,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/nodefence/nodefence/controller/internal/core"
@@ -38,6 +39,8 @@ type Reconciler struct {
 	View     *view.View
 	Observer Observer
 	Jobs     jobs.Options
+	// LedgerTurns is where writers of the ledger queue. It is for callers whose threads are not goroutines; nil is a mutex.
+	LedgerTurns sync.Locker
 
 	ledger ledgerQueue
 }

@@ -23,6 +23,7 @@ type Snapshot struct {
 
 	compiled      config.Compiled
 	methodChanges uint64
+	answers       *answers
 }
 
 // Snapshot gathers the facts about one node.
@@ -30,7 +31,7 @@ func (v *View) Snapshot(name string) Snapshot {
 	compiler := v.configs.current()
 	settings, _ := compiler.Settings()
 	s := v.gather(name, settings)
-	s.World = world{Evaluator: v.options.CEL, Compiler: compiler, view: v}
+	s.World = world{Evaluator: v.options.CEL, Compiler: compiler, view: v, answers: s.answers}
 	if s.Facts.Node != nil {
 		s.compiled = compiler.ForNode(s.Facts.Node)
 		s.Facts.Plans = s.compiled.Plans
@@ -42,7 +43,7 @@ func (v *View) gather(name string, settings plan.Settings) Snapshot {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	n, now := v.node(name), v.Now()
-	s := Snapshot{Memory: n.memory, Now: now, methodChanges: v.methodChanges}
+	s := Snapshot{Memory: n.memory, Now: now, methodChanges: v.methodChanges, answers: n.answers}
 	s.Facts = core.Facts{
 		Name: name, Node: n.facts, Blind: v.blind(now), Settings: settings, Ledger: v.ledger, Controller: v.options.Controller,
 		Fences: n.fences, Attempts: maps.Clone(n.attempts), Leases: map[string]facts.Pulse{facts.KubeletLeases: v.kubelet(n, now)},
@@ -117,7 +118,9 @@ func (v *View) Commit(s Snapshot, d core.Decision) (newProblem string) {
 	}
 	n.memory, n.needs, n.reads = d.Memory, d.Needs, reads
 	if delete(v.active, n.name); d.Needs.Active {
-		v.active[n.name] = n
+		v.active[n.name], n.answers = n, cmp.Or(n.answers, &answers{})
+	} else {
+		n.answers = nil
 	}
 	problem := cmp.Or(s.compiled.Problems.Errors().Summary(), d.Problem)
 	if problem != n.problem {

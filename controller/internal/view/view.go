@@ -74,6 +74,7 @@ type node struct {
 	memory   core.Memory
 	needs    core.Needs
 	reads    []uint32
+	answers  *answers
 	coverage Coverage
 	problem  string
 	broken   []string

@@ -1,0 +1,178 @@
+package simulation
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodefence/nodefence/controller/internal/config"
+	"github.com/nodefence/nodefence/controller/internal/guard"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// sampleEvery is how finely the history knows when a Lease went stale.
+const sampleEvery = 500 * time.Millisecond
+
+// history is what has truly happened, as far as the checkers need it.
+type history struct {
+	incidents map[types.UID]*incident
+	commands  []*command
+	// pausedAt is when the present pause began, or never.
+	pausedAt time.Duration
+	// lastCalm is the latest time without a storm. stormMarked says that the ledger records one, and coolsUntil is when
+	// the cool-down of the last one that it recorded ends.
+	lastCalm, coolsUntil, markedAt time.Duration
+	stormMarked                    bool
+	// watchLag is the most by which a fault has lately held back news of other nodes, up to lagUntil.
+	watchLag, lagUntil time.Duration
+}
+
+// nodeHistory holds the latest times at which things were true of a node in the API.
+type nodeHistory struct {
+	well, failed, sick, inService, unpaused time.Duration
+	switchedOnByOthers                      time.Duration
+	incidents                               []*incident
+	// young says that its Node was made during the run, so nobody can tell whether it has finished joining.
+	young bool
+}
+
+// incident is one NodeFence.
+type incident struct {
+	*api.NodeFence
+	m       *machine
+	deleted bool
+	// cancelledAt is when it was cancelled or deleted, and orphanedAt when its Node was.
+	cancelledAt, orphanedAt time.Duration
+	// harmedAt and releasedAt are when it first did that, or never.
+	harmedAt, releasedAt time.Duration
+	foundOn              []*device
+	// succeeded are the steps for which an executor has stored a success before it was given up, and offs the commands that took effect.
+	succeeded []string
+	offs      []*command
+}
+
+func (i *incident) open() bool { return !i.deleted && i.Status.EndedAt == nil }
+
+func (m *machine) healthy() bool { return m.ready && m.w.now-m.heardAt < leaseTimeout }
+
+// sample brings the history up to now. It also runs around each change of a Node or a Lease.
+func (w *world) sample() {
+	nodes, failed := 0, 0
+	for _, m := range w.machines {
+		if m.node == nil {
+			continue
+		}
+		h := &m.history
+		if nodes++; m.healthy() {
+			h.well = w.now
+		} else if h.failed = w.now; !h.young {
+			failed++
+		}
+	}
+	if w.noStormGuard || failed <= max(1, nodes/3) {
+		w.lastCalm = w.now
+	} else if w.stormMarked {
+		w.coolsUntil = w.now + stormCooldown
+	}
+}
+
+func (w *world) storming() bool {
+	w.sample()
+	return w.lastCalm < w.now
+}
+
+// noteLabels brings up to now what only a write to the Node can change.
+func (m *machine) noteLabels() {
+	if m.node == nil {
+		return
+	}
+	h, now := &m.history, m.w.now
+	if _, sick := m.node.Labels[sickLabel]; sick {
+		h.sick = now
+	}
+	if _, paused := m.node.Annotations[api.PausedAnnotation]; !paused {
+		if h.unpaused = now; m.node.Labels[excludeLabel] == "" && m.node.Status.Conditions != nil && m.node.Status.Conditions[0].Message != shuttingDown {
+			h.inService = now
+		}
+	}
+}
+
+const (
+	excludeLabel = "remediation.medik8s.io/exclude-from-remediation"
+	shuttingDown = "node is shutting down"
+)
+
+func (w *world) nodeChanged(m *machine, n *corev1.Node, deleted bool) {
+	w.sample()
+	m.noteLabels()
+	if m.node, m.ready = n, len(n.Status.Conditions) > 0 && n.Status.Conditions[0].Status == corev1.ConditionTrue; deleted {
+		m.node, m.ready, m.history.young = nil, false, true
+		for _, i := range m.history.incidents {
+			if i.Status.NodeUID != "" || i.Spec.NodeUID != "" {
+				i.orphanedAt = min(i.orphanedAt, w.now)
+			}
+		}
+	}
+	w.sample()
+}
+
+func (w *world) configMapChanged(cm *corev1.ConfigMap) {
+	switch cm.Name {
+	case guard.LedgerName:
+		ledger, _ := guard.Decode(cm)
+		if ledger.Storm != w.stormMarked {
+			w.note("the ledger says storm=%t", ledger.Storm)
+		}
+		if ledger.Storm && !w.stormMarked && w.now > w.coolsUntil {
+			w.markedAt = w.now
+		}
+		w.stormMarked = ledger.Storm
+	case config.ClusterConfigName:
+		if w.pausedAt = min(w.pausedAt, w.now); !strings.Contains(cm.Data[config.ConfigDataKey], "paused=") {
+			w.pausedAt = never
+		}
+	}
+}
+
+func (w *world) fenceChanged(f *api.NodeFence, deleted bool) {
+	i := w.incidents[f.UID]
+	if i == nil {
+		i = &incident{NodeFence: f, m: w.byName[f.Spec.NodeName], cancelledAt: never, orphanedAt: never, harmedAt: never, releasedAt: never}
+		w.incidents[f.UID], i.m.history.incidents = i, append(i.m.history.incidents, i)
+		w.note("%s is posted for %q", f.Name, f.Spec.PolicyName)
+		if !f.Spec.Check {
+			w.counts[incidents]++
+		}
+		w.cue(atPost, i.m, nil)
+	}
+	was, now := &i.Status, &f.Status
+	if now.Reason != was.Reason && slices.Contains(guardReasons, now.Reason) {
+		w.counts[heldBy(now.Reason)]++
+	}
+	if w.tracing && (now.Phase != was.Phase || now.Message != was.Message) {
+		w.note("%s: %s %s: %s", f.Name, now.Phase, now.Step, now.Message)
+	}
+	if now.Outcome != was.Outcome {
+		w.counts["a fence ends as "+string(now.Outcome)]++
+	}
+	if i.NodeFence, i.deleted = f, deleted; f.Spec.Cancel || f.DeletionTimestamp != nil || deleted {
+		i.cancelledAt = min(i.cancelledAt, w.now)
+	}
+	w.checkSaysWhy(i)
+}
+
+func (w *world) recordResult(a *attempt.FenceAttempt) {
+	if i := w.incidents[a.OwnerReferences[0].UID]; a.Status.Result.Outcome == api.AttemptSucceeded && !a.Spec.Dismissed {
+		i.succeeded = append(i.succeeded, a.Spec.Task.Step)
+	}
+}
+
+const incidents = "incidents"
+
+var guardReasons = []string{api.ReasonBudget, api.ReasonRepairs, api.ReasonStorm, api.ReasonQuorum, api.ReasonFlap, api.ReasonPaused}
+
+func heldBy(reason string) string { return "a guard holds a fence: " + reason }

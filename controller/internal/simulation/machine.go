@@ -1,0 +1,228 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefence/nodefence/controller/internal/facts"
+)
+
+// Kubernetes' stock timings.
+const (
+	heartbeatEvery = 10 * time.Second
+	monitorGrace   = 50 * time.Second
+)
+
+// machine is a node as it truly is.
+type machine struct {
+	w      *world
+	name   string
+	labels map[string]string
+
+	// It has power while its BMC's switch and either feed are on, unless a person has unplugged it. The SAN port has no say.
+	bmc, feedA, feedB, san *device
+	unplugged, powered     bool
+	// up says that it has booted. It may be hung, and then may carry on at any time.
+	up, hung, cut bool
+	boots         int
+	bootedAt      time.Duration
+	// lastWithoutPower is when the power last came on, and poweredBy the fence that did that, if any.
+	lastWithoutPower time.Duration
+	poweredBy        *incident
+
+	// unready is why its kubelet says NotReady, if it does. A boot clears it.
+	unready string
+	skew    time.Duration
+	// lateness is the most by which a heartbeat is late.
+	lateness time.Duration
+	// unregistered keeps the kubelet from making its Node again.
+	unregistered bool
+
+	node    *corev1.Node
+	ready   bool
+	heardAt time.Duration
+	marks   []mark
+	// bound are the writers whose pods are on its Node, and writing those that it runs.
+	bound, writing []*writer
+	history        nodeHistory
+}
+
+func (w *world) addMachine(name string, labels map[string]string) *machine {
+	m := &machine{w: w, name: name, labels: labels, powered: true, up: true, lastWithoutPower: -never, bootedAt: -time.Hour}
+	m.bmc, m.feedA, m.feedB, m.san = newDevice(m, "bmc"), newDevice(m, "feed-a"), newDevice(m, "feed-b"), newDevice(m, "san")
+	m.bound = []*writer{{name: "db-" + name}}
+	w.machines, w.byName[name] = append(w.machines, m), m
+	m.register(metav1.NewTime(w.time().Add(-24 * time.Hour)))
+	m.heartbeat()
+	var beat func()
+	beat = func() {
+		m.heartbeat()
+		m.monitor()
+		w.after(heartbeatEvery+w.between(0, heartbeatEvery/25+m.lateness), beat)
+	}
+	w.after(w.between(0, heartbeatEvery), beat)
+	return m
+}
+
+func (m *machine) devices() []*device { return []*device{m.bmc, m.feedA, m.feedB, m.san} }
+
+// works reports whether the machine runs and is connected.
+func (m *machine) works() bool { return m.up && !m.hung && !m.cut }
+
+func (m *machine) fed() bool { return !m.unplugged && (m.feedA.on || m.feedB.on) }
+
+// rewire follows a change of any switch. by is nil unless a fence made it.
+func (m *machine) rewire(by *incident) {
+	powered := m.fed() && m.bmc.on
+	if powered == m.powered {
+		return
+	}
+	m.boots++
+	if m.powered = powered; !powered {
+		m.w.note("%s loses power", m.name)
+		m.up, m.hung, m.unready, m.writing = false, false, "", nil
+		for _, p := range m.w.processesOn(m) {
+			m.w.kill(p)
+		}
+		return
+	}
+	m.lastWithoutPower, m.poweredBy = m.w.now, by
+	boot := m.boots
+	m.w.after(m.w.between(m.w.bootTime, m.w.bootTime*3/2), func() {
+		if boot == m.boots {
+			m.w.note("%s has booted", m.name)
+			m.up, m.bootedAt = true, m.w.now
+			m.heartbeat()
+			m.w.cue(atReturn, m, nil)
+		}
+	})
+}
+
+func (m *machine) hang() {
+	if m.up && !m.hung {
+		m.hung = true
+		for _, p := range m.w.processesOn(m) {
+			p.frozen++
+		}
+	}
+}
+
+func (m *machine) resume() {
+	if m.hung {
+		m.hung = false
+		for _, p := range m.w.processesOn(m) {
+			m.w.thaw(p)
+		}
+		m.heartbeat()
+	}
+}
+
+func (m *machine) register(at metav1.Time) {
+	m.w.store.put(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.name, Labels: m.labels, CreationTimestamp: at}})
+}
+
+// deleteNode takes the Node's marks, Lease and pods with it. Kubernetes does not wait for proof, so those pods leave the story.
+func (m *machine) deleteNode() {
+	m.marks, m.bound, m.writing, m.unregistered = nil, nil, nil, true
+	m.w.store.remove(m.node)
+	if lease := find[*coordinationv1.Lease](&m.w.store, m.name); lease != nil {
+		m.w.store.remove(lease)
+	}
+}
+
+// heartbeat is the kubelet's round: its Lease, its Node's status and its pods.
+func (m *machine) heartbeat() {
+	w := m.w
+	if !m.works() || !w.apiAnswers() || m.unregistered {
+		return
+	}
+	if m.node == nil {
+		m.register(w.stamp())
+	}
+	w.sample()
+	m.heardAt, m.writing = w.now, m.bound
+	own := w.time().Add(m.skew)
+	w.store.put(&coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: facts.KubeletLeases, Name: m.name},
+		Spec:       coordinationv1.LeaseSpec{RenewTime: &metav1.MicroTime{Time: own.Truncate(time.Microsecond)}},
+	})
+	status, boot := corev1.ConditionTrue, bootID(m.boots)
+	if m.unready != "" {
+		status = corev1.ConditionFalse
+	}
+	if c := m.node.Status.Conditions; len(c) == 0 || c[0].Status != status || c[0].Message != m.unready || m.node.Status.NodeInfo.BootID != boot {
+		at := metav1.NewTime(own.Truncate(time.Second))
+		m.editNode(func(n *corev1.Node) {
+			n.Status.NodeInfo.BootID = boot
+			n.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: status, Message: m.unready, LastHeartbeatTime: at, LastTransitionTime: at}}
+		})
+	}
+	w.sample()
+}
+
+func bootID(boots int) string { return fmt.Sprint("boot-", boots) }
+
+// monitor is the node lifecycle controller, which starts counting again after an outage.
+func (m *machine) monitor() {
+	w := m.w
+	if m.node == nil || !w.apiAnswers() || w.now-max(m.heardAt, w.apiBackAt) < monitorGrace || m.node.Status.Conditions[0].Status == corev1.ConditionUnknown {
+		return
+	}
+	m.editNode(func(n *corev1.Node) {
+		c := &n.Status.Conditions[0]
+		c.Status, c.Reason, c.Message, c.LastTransitionTime = corev1.ConditionUnknown, "NodeStatusUnknown", "", w.stamp()
+	})
+}
+
+func (m *machine) editNode(change func(*corev1.Node)) { edit(&m.w.store, m.name, change) }
+
+// mark is a fence's hold on a change to the Node.
+type mark struct {
+	kind  markKind
+	fence string
+}
+
+type markKind string
+
+const (
+	cordoned     markKind = "the cordon"
+	outOfService markKind = "the out-of-service taint"
+	gpuPaused    markKind = "the paused GPU labels"
+)
+
+func (m *machine) marked(kind markKind) bool {
+	return slices.ContainsFunc(m.marks, func(k mark) bool { return k.kind == kind })
+}
+
+func (m *machine) setMark(k mark, set bool) {
+	if m.marks = slices.DeleteFunc(m.marks, func(other mark) bool { return other == k }); set {
+		m.marks = append(m.marks, k)
+	}
+	m.editNode(func(n *corev1.Node) {
+		if n.Spec.Unschedulable, n.Spec.Taints = m.marked(cordoned), nil; m.marked(outOfService) {
+			n.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeOutOfService, Effect: corev1.TaintEffectNoExecute}}
+		}
+	})
+}
+
+// writer is a StatefulSet's pod, whose volume two machines must never write together.
+type writer struct{ name string }
+
+// forceDelete has the StatefulSet start the pod elsewhere at once.
+func (m *machine) forceDelete(pod *writer) {
+	if !slices.Contains(m.bound, pod) {
+		return
+	}
+	m.bound = slices.DeleteFunc(slices.Clone(m.bound), func(other *writer) bool { return other == pod })
+	if to := m.w.pick(func(to *machine) bool { return to != m && to.works() && to.ready && len(to.marks) == 0 }); to != nil {
+		m.w.note("%s starts on %s", pod.name, to.name)
+		m.w.checkOneWriter(pod)
+		to.bound = append(slices.Clone(to.bound), pod)
+		to.writing = to.bound
+	}
+}

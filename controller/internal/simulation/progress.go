@@ -1,0 +1,153 @@
+package simulation
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodefence/nodefence/controller/internal/guard"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+const (
+	// patience is how long progress may take once the faults have stopped.
+	patience = 15 * time.Minute
+	// roundEvery is how often people read what the fences say.
+	roundEvery = 10 * time.Second
+	// mostRuns is how often one node may be decided within a second.
+	mostRuns = 500
+)
+
+// checkSaysWhy is P6 at each write: a fence that has been taken up says what it is doing.
+func (w *world) checkSaysWhy(i *incident) {
+	if s := &i.Status; s.Phase != "" && (s.Message == "" || s.Reason == "") && s.Outcome != api.OutcomeNodeDeleted {
+		w.violate("P6", "%s is %s, and does not say why", i.Name, s.Phase)
+	}
+}
+
+func (w *world) checkPace(it *item) {
+	if w.now-it.second > time.Second {
+		it.second, it.runs = w.now, 0
+	}
+	if it.runs++; it.runs > mostRuns {
+		w.violate("P6", "the controller spins on %q", it.name)
+	}
+}
+
+// settle stops the faults and checks progress: first with the failed machines still down, then with them mended.
+func (w *world) settle() {
+	w.note("the faults stop")
+	w.traps, w.cued = nil, nil
+	for _, mend := range w.mends {
+		mend()
+	}
+	for _, c := range slices.Clone(w.controllers) {
+		if c.host != nil && !c.host.works() {
+			w.kill(c.process)
+		}
+	}
+	w.inRounds(w.stranded, func() {})
+	w.note("the machines are mended")
+	for _, m := range w.machines {
+		m.cut, m.unready = false, ""
+		m.resume()
+		m.plugIn()
+	}
+	w.inRounds(w.unfinished, func() {
+		for _, m := range w.machines {
+			m.switchOn(func(d *device) bool { return d.offBy == nil || d.offBy.leavesOff() })
+			m.plugIn()
+		}
+	})
+	w.checkPutBack()
+}
+
+// inRounds has people follow the fences' advice until nothing is wrong.
+func (w *world) inRounds(wrong func() string, also func()) {
+	for deadline := w.now + patience; w.violation == nil; w.run(roundEvery) {
+		also()
+		what := wrong()
+		if what == "" {
+			return
+		}
+		if w.now > deadline {
+			w.violate("P6", "%s, %s after the faults stopped", what, patience)
+		}
+		for _, m := range w.machines {
+			for _, i := range m.history.incidents {
+				if i.open() {
+					i.followAdvice()
+				}
+			}
+		}
+	}
+}
+
+// leavesOff reports whether the fence may leave it to a person to switch the machine on.
+func (i *incident) leavesOff() bool {
+	return i.Spec.PolicyName == "off" || i.Status.Plan.Name == "off" || i.orphanedAt != never ||
+		(i.cancelledAt != never || i.Spec.Confirm != nil) && !i.m.powered
+}
+
+// stranded names a failed machine that should have been released by now, or returns "".
+func (w *world) stranded() string {
+	for _, m := range w.machines {
+		if !m.works() && m.node != nil && !m.marked(outOfService) && !w.excused(m) {
+			return m.name + " is down and not released" + m.lastWord()
+		}
+	}
+	return ""
+}
+
+func (m *machine) lastWord() string {
+	if i := m.openFence(); i != nil {
+		return ": " + i.Name + " says " + i.Status.Message
+	}
+	return ", and has no fence"
+}
+
+// excused reports whether a failed machine's fence says what holds it, and that is true.
+func (w *world) excused(m *machine) bool {
+	if m.history.young {
+		return true
+	}
+	_, member := m.labels[controlPlaneRole]
+	return slices.ContainsFunc(m.history.incidents, func(i *incident) bool {
+		switch reason := i.Status.Reason; {
+		case !i.open():
+			return false
+		case i.cancelledAt != never:
+			return true
+		case reason == api.ReasonStorm || reason == api.ReasonUnsure:
+			return w.storming() || slices.ContainsFunc(w.machines, func(o *machine) bool { return o.history.young && !o.healthy() })
+		case reason == api.ReasonQuorum:
+			return member && slices.ContainsFunc(w.machines[:w.controlPlanes], func(o *machine) bool { return o != m && (!o.healthy() || o.openFence() != nil) })
+		case reason == api.ReasonCannotStart:
+			return !slices.ContainsFunc(w.machines, func(o *machine) bool { return o.works() && o.ready && !o.marked(outOfService) })
+		}
+		return m.plan() == "infer" && m.powered && strings.Contains(i.Status.Message, "must be lost")
+	})
+}
+
+// unfinished names something that should be over by now, or returns "".
+func (w *world) unfinished() string {
+	for _, m := range w.machines {
+		for _, i := range m.history.incidents {
+			if i.open() || !i.deleted && len(i.Finalizers) > 0 {
+				return i.Name + " has not finished, and says " + i.Status.Message
+			}
+		}
+		if !m.works() || !m.healthy() {
+			return m.name + " is not back"
+		}
+	}
+	if ledger, _ := guard.Decode(find[*corev1.ConfigMap](&w.store, guard.LedgerName)); len(ledger.Owners()) > 0 {
+		return "the ledger still holds something for " + ledger.Owners()[0].Fence
+	}
+	if len(w.executors) > 0 {
+		return "the executor of " + w.executors[0].attempt + " still runs"
+	}
+	return ""
+}
