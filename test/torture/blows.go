@@ -39,11 +39,14 @@ func (r *run) underFire(ctx context.Context, play func(context.Context)) error {
 
 func (r *run) restartAPIServer(ctx context.Context) error {
 	d := newDice(r.Seed, apiServerStream)
-	for wait := d.between(15*time.Second, 40*time.Second); sleep(ctx, wait); wait = d.between(time.Minute, 2*time.Minute) {
+	for wait := d.between(15*time.Second, 40*time.Second); sleep(ctx, wait); wait = d.between(80*time.Second, 160*time.Second) {
 		r.lab.ControlPlane.StopAPIServer()
 		r.dealt(APIServerRestarted, "")
 		sleep(ctx, d.between(0, 2*leaseTimeout))
 		if err := r.lab.ControlPlane.StartAPIServer(context.WithoutCancel(ctx)); err != nil {
+			return err
+		}
+		if err := r.lab.ControlPlane.RestartControllers(context.WithoutCancel(ctx)); err != nil {
 			return err
 		}
 	}

@@ -110,6 +110,14 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context) error {
 	})
 }
 
+// RestartControllers replaces the controller manager and the scheduler. After a few restarts of the API server, their
+// watches would otherwise stay away for up to a minute.
+func (c *ControlPlane) RestartControllers(ctx context.Context) error {
+	c.kill(scheduler)
+	c.kill(controllerManager)
+	return c.startControllers(ctx)
+}
+
 // FreezeAPIServer suspends the API server: connections stay open and get no answer.
 func (c *ControlPlane) FreezeAPIServer() { c.with(apiServer, (*process.Process).Freeze) }
 

@@ -18,9 +18,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
@@ -150,7 +152,22 @@ func (f *Fleet) node(name string) *Node {
 }
 
 func newInformer(client cache.Getter, resource string, kind runtime.Object, selector fields.Selector) cache.SharedIndexInformer {
-	return cache.NewSharedIndexInformer(cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, selector), kind, 0, cache.Indexers{})
+	source := cache.NewListWatchFromClient(client, resource, metav1.NamespaceAll, selector)
+	source.ListWithContextFunc, source.WatchFuncWithContext = outwait(source.ListWithContextFunc), outwait(source.WatchFuncWithContext)
+	return cache.NewSharedIndexInformer(source, kind, 0, cache.Indexers{})
+}
+
+// outwait sits out a restart of the API server. An informer's own backoff would blind every node for up to a minute.
+func outwait[T any](call func(context.Context, metav1.ListOptions) (T, error)) func(context.Context, metav1.ListOptions) (T, error) {
+	return func(ctx context.Context, options metav1.ListOptions) (result T, err error) {
+		retry(ctx, func() error {
+			if result, err = call(ctx, options); utilnet.IsConnectionRefused(err) || apierrors.IsTooManyRequests(err) {
+				return err
+			}
+			return nil
+		})
+		return result, err
+	}
 }
 
 // handle calls changed for every event. An object that was replaced by another of its name is first reported gone.

@@ -74,6 +74,7 @@ func compare(ctx context.Context, o torture.Options, controlRounds int) error {
 	if err != nil {
 		return err
 	}
+	o.Log.Info("the control follows", "overlaps", len(fenced.Overlaps), "unreasoned", fenced.Unreasoned, "marks", fenced.Marks)
 	control, err := torture.Run(ctx, blind)
 	if err != nil {
 		return errors.Join(fmt.Errorf("the control: %w", err), torture.Failures(fenced, control))
