@@ -1,0 +1,160 @@
+rule_files: [../alerts.yaml]
+evaluation_interval: 1m
+tests:
+- name: a give-up that lasts, and no wrong device
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_fences{phase="GaveUp", reason="StepFailed", job="nf", instance="a", pod="a"}', values: 0 2x4 0}
+  - {series: 'nodefence_fences{phase="GaveUp", reason="WrongDevice", job="nf", instance="a", pod="a"}', values: 1x6}
+  alert_rule_test:
+  - {alertname: NodeFenceGaveUp, eval_time: 1m}
+  - {alertname: NodeFenceGaveUp, eval_time: 6m}
+  - alertname: NodeFenceGaveUp
+    eval_time: 2m
+    exp_alerts:
+    - exp_labels: {severity: critical, job: nf}
+      exp_annotations:
+        summary: A fence gave up, so a failed node may keep its workloads.
+        description: "Fences that gave up: 2. kubectl get nodefences names the step and its error."
+        runbook_url: docs/runbook.md#nodefencegaveup
+- name: a hold of over ten minutes
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_longest_hold_seconds{job="nf", instance="a", pod="a"}', values: 0+60x11 0}
+  alert_rule_test:
+  - {alertname: NodeFenceHeldLong, eval_time: 10m}
+  - {alertname: NodeFenceHeldLong, eval_time: 12m}
+  - alertname: NodeFenceHeldLong
+    eval_time: 11m
+    exp_alerts:
+    - exp_labels: {severity: warning, job: nf}
+      exp_annotations:
+        summary: A fence has been held for over ten minutes.
+        description: "The longest hold has lasted 11m 0s. kubectl get nodefences says what it waits for."
+        runbook_url: docs/runbook.md#nodefenceheldlong
+- name: an undo that stays blocked across a change of leader, in any phase
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_fences{phase="Recovering", reason="UndoBlocked", job="nf", instance="a", pod="a"}', values: 0 1 1 stale}
+  - {series: 'nodefence_fences{phase="Recovered", reason="UndoBlocked", job="nf", instance="b", pod="b"}', values: _ _ _ 1x3 0}
+  - {series: 'nodefence_fences{phase="Recovering", reason="Running", job="nf", instance="b", pod="b"}', values: 1x7}
+  alert_rule_test:
+  - {alertname: NodeFenceUndoBlocked, eval_time: 5m}
+  - {alertname: NodeFenceUndoBlocked, eval_time: 7m}
+  - alertname: NodeFenceUndoBlocked
+    eval_time: 6m
+    exp_alerts:
+    - exp_labels: {severity: warning, job: nf}
+      exp_annotations:
+        summary: A node is back, but a taint, a cordon or a power feed cannot be put back.
+        description: "Fences with a blocked undo: 1. kubectl get nodefences names what blocks it."
+        runbook_url: docs/runbook.md#nodefenceundoblocked
+- name: a wrong device, at once
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_fences{phase="GaveUp", reason="WrongDevice", job="nf", instance="a", pod="a"}', values: 0 1 0}
+  - {series: 'nodefence_fences{phase="GaveUp", reason="StepFailed", job="nf", instance="a", pod="a"}', values: 1x2}
+  alert_rule_test:
+  - {alertname: NodeFenceWrongDevice, eval_time: 0m}
+  - {alertname: NodeFenceWrongDevice, eval_time: 2m}
+  - alertname: NodeFenceWrongDevice
+    eval_time: 1m
+    exp_alerts:
+    - exp_labels: {severity: critical, job: nf}
+      exp_annotations:
+        summary: A device reads off while its node runs, so another machine may have been switched off.
+        description: "Fences with a wrong device: 1. kubectl get nodefences names the step."
+        runbook_url: docs/runbook.md#nodefencewrongdevice
+- name: a config that stays broken
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_config_errors{scope="node", job="nf", instance="a", pod="a"}', values: 3x5 0}
+  - {series: 'nodefence_config_errors{scope="cluster", job="nf", instance="a", pod="a"}', values: 1 1 0x4}
+  alert_rule_test:
+  - {alertname: NodeFenceConfigBroken, eval_time: 4m}
+  - {alertname: NodeFenceConfigBroken, eval_time: 6m}
+  - alertname: NodeFenceConfigBroken
+    eval_time: 5m
+    exp_alerts:
+    - exp_labels: {severity: warning, job: nf, scope: node}
+      exp_annotations:
+        summary: A fence config is broken, and holds the nodes that it covers.
+        description: "Errors in node configs: 3. kubectl nodefence lint shows each."
+        runbook_url: docs/runbook.md#nodefenceconfigbroken
+- name: a failed check that no other follows
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_failing_checks{job="nf", instance="a", pod="a"}', values: 1x5 0}
+  alert_rule_test:
+  - {alertname: NodeFenceCheckFailing, eval_time: 4m}
+  - {alertname: NodeFenceCheckFailing, eval_time: 6m}
+  - alertname: NodeFenceCheckFailing
+    eval_time: 5m
+    exp_alerts:
+    - exp_labels: {severity: warning, job: nf}
+      exp_annotations:
+        summary: A fence device failed its check, so its node could not be fenced.
+        description: "Nodes whose latest check failed: 1. kubectl get nodefences shows why."
+        runbook_url: docs/runbook.md#nodefencecheckfailing
+- name: a node left unprotected, and not one that is excluded or in a dry run
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_nodes{coverage="unprotected", job="nf", instance="a", pod="a"}', values: 2x30 0}
+  - {series: 'nodefence_nodes{coverage="excluded", job="nf", instance="a", pod="a"}', values: 3x31}
+  - {series: 'nodefence_nodes{coverage="dry_run", job="nf", instance="a", pod="a"}', values: 5x31}
+  alert_rule_test:
+  - {alertname: NodeFenceNodeUnprotected, eval_time: 29m}
+  - {alertname: NodeFenceNodeUnprotected, eval_time: 31m}
+  - alertname: NodeFenceNodeUnprotected
+    eval_time: 30m
+    exp_alerts:
+    - exp_labels: {severity: warning, job: nf}
+      exp_annotations:
+        summary: A node would not be fenced if it died.
+        description: "Nodes that no plan with a trigger releases: 2. kubectl nodefence status names them."
+        runbook_url: docs/runbook.md#nodefencenodeunprotected
+- name: only a standby is left
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_leader{job="nf", instance="a", pod="a"}', values: 1x3 stale}
+  - {series: 'nodefence_view_live{job="nf", instance="a", pod="a"}', values: 1x3 stale}
+  - {series: 'nodefence_leader{job="nf", instance="b", pod="b"}', values: 0x6}
+  alert_rule_test:
+  - {alertname: NodeFenceControllerAbsent, eval_time: 3m}
+  - {alertname: NodeFenceControllerAbsent, eval_time: 5m}
+  - alertname: NodeFenceControllerAbsent
+    eval_time: 6m
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations:
+        summary: No node is being fenced, because no controller leads and sees the cluster.
+        description: The controllers are down, cut off from the API server, or not scraped.
+        runbook_url: docs/runbook.md#nodefencecontrollerabsent
+- name: the leader is blind
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_leader{job="nf", instance="a", pod="a"}', values: 1x4}
+  - {series: 'nodefence_view_live{job="nf", instance="a", pod="a"}', values: 1 0 0 0 1}
+  alert_rule_test:
+  - {alertname: NodeFenceControllerAbsent, eval_time: 2m}
+  - {alertname: NodeFenceControllerAbsent, eval_time: 4m}
+  - alertname: NodeFenceControllerAbsent
+    eval_time: 3m
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations:
+        summary: No node is being fenced, because no controller leads and sees the cluster.
+        description: The controllers are down, cut off from the API server, or not scraped.
+        runbook_url: docs/runbook.md#nodefencecontrollerabsent
+- name: nothing is scraped
+  interval: 1m
+  alert_rule_test:
+  - {alertname: NodeFenceControllerAbsent, eval_time: 1m}
+  - alertname: NodeFenceControllerAbsent
+    eval_time: 2m
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations:
+        summary: No node is being fenced, because no controller leads and sees the cluster.
+        description: The controllers are down, cut off from the API server, or not scraped.
+        runbook_url: docs/runbook.md#nodefencecontrollerabsent
