@@ -1,0 +1,132 @@
+package compat_test
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/nodefence/nodefence/controller/internal/guard"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/devices/redfishmock"
+	"github.com/nodefence/nodefence/internal/lab/labtest"
+)
+
+var record = flag.String("record", "", "a new `folder` under stored/ that has a configs.yaml, to fill with this build's fences")
+
+const gpuLabel = "nvidia.com/gpu.deploy.vfio-manager"
+
+// A moment is a fence in one phase, and what a later build should make of it.
+type moment struct {
+	phase   api.Phase
+	machine machine
+	then    []string
+}
+
+var moments = []moment{
+	{api.PhaseSuspected, hung, []string{"off", "on"}},
+	{api.PhaseHeld, hung, []string{"off", "on"}},
+	{api.PhaseFencing, off, []string{"on"}},
+	{api.PhaseGaveUp, hung, []string{"off", "on"}},
+	{api.PhaseFenced, up, nil},
+	{api.PhaseRecovering, up, nil},
+	{api.PhaseRecovered, up, nil},
+	{api.PhaseCancelled, up, nil},
+	{api.PhaseChecking, up, nil},
+	{api.PhaseChecked, up, nil},
+}
+
+func TestRecord(t *testing.T) {
+	t.Parallel()
+	t.Run("OfEveryPhase", func(t *testing.T) {
+		if *record == "" {
+			wantEveryPhaseRecorded(t)
+			return
+		}
+		c := startCluster(t, *record, lab.Options{})
+		must(t, os.Mkdir(filepath.Join(*record, "fences"), 0o755))
+		for _, m := range moments {
+			n := c.AddWith(lab.NodeOptions{Name: strings.ToLower(string(m.phase)), Labels: map[string]string{gpuLabel: "true"}})
+			f := m.reach(t, c, n)
+			save(t, filepath.Join(*record, "fences", n.Name()+".yaml"), m.snapshot(t, f, n.Now()))
+			if m.phase == api.PhaseFencing {
+				ledger := &corev1.ConfigMap{}
+				must(t, c.Client.Get(t.Context(), client.ObjectKey{Namespace: lab.Namespace, Name: guard.LedgerName}, ledger))
+				save(t, filepath.Join(*record, "ledger.yaml"), corev1.ConfigMap{
+					TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
+					ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: guard.LedgerName}, Data: ledger.Data,
+				})
+			}
+		}
+	})
+}
+
+func wantEveryPhaseRecorded(t *testing.T) {
+	for _, line := range crdSurface(t) {
+		if phase, ok := strings.CutPrefix(line, "v1alpha1/NodeFence.status.phase may be "); ok {
+			if found, _ := filepath.Glob("stored/v*/fences/" + strings.ToLower(strings.Trim(phase, `"`)) + ".yaml"); len(found) == 0 {
+				t.Errorf("no release has stored a fence that is %s: add it to moments, and run with -record", phase)
+			}
+		}
+	}
+}
+
+// reach drives a real fence to the phase.
+func (m moment) reach(t *testing.T, c *labtest.Cluster, n *labtest.Node) *api.NodeFence {
+	n.MustHaveMethod(lab.Redfish, "bmc")
+	bmc, err := n.Redfish()
+	must(t, err)
+	switch m.phase {
+	case api.PhaseChecking, api.PhaseChecked:
+		bmc.SetLatency(300 * time.Millisecond)
+		check := &api.NodeFence{ObjectMeta: metav1.ObjectMeta{Name: n.Name()}, Spec: api.NodeFenceSpec{NodeName: n.Name(), Check: true}}
+		must(t, c.Client.Create(t.Context(), check))
+		return n.Phase(m.phase)
+	case api.PhaseFencing:
+		bmc.SetQuirks(redfishmock.Quirks{OffDelay: 5 * time.Second})
+	case api.PhaseGaveUp:
+		bmc.SetUnreachable(true)
+	}
+	if n.Cut(); m.phase == api.PhaseSuspected || m.phase == api.PhaseHeld {
+		return n.Phase(m.phase)
+	}
+	n.Edit(n.Phase(api.PhaseHeld), func(spec *api.NodeFenceSpec) { spec.Approved = []string{"power"} })
+	switch m.phase {
+	case api.PhaseFencing:
+		return n.Says("sent off")
+	case api.PhaseCancelled:
+		n.Edit(n.Phase(api.PhaseFenced), func(spec *api.NodeFenceSpec) { spec.Cancel = true })
+	case api.PhaseRecovering, api.PhaseRecovered:
+		n.Phase(api.PhaseFenced)
+		n.Restore()
+	}
+	return n.Phase(m.phase)
+}
+
+func (m moment) snapshot(t *testing.T, f *api.NodeFence, node *corev1.Node) snapshot {
+	f.TypeMeta = metav1.TypeMeta{APIVersion: api.GroupVersion.String(), Kind: "NodeFence"}
+	f.ObjectMeta = metav1.ObjectMeta{Name: f.Name, Finalizers: f.Finalizers}
+	fence, err := json.Marshal(f)
+	must(t, err)
+	taints := slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key != corev1.TaintNodeOutOfService })
+	return snapshot{Machine: m.machine, Then: m.then, Fence: fence, Node: marks{
+		UID: string(node.UID), Labels: map[string]string{gpuLabel: node.Labels[gpuLabel]},
+		Annotations: node.Annotations, Unschedulable: node.Spec.Unschedulable, Taints: taints,
+	}}
+}
+
+func save[T any](t *testing.T, path string, value T) {
+	data, err := yaml.Marshal(value)
+	must(t, err)
+	must(t, os.WriteFile(path, data, 0o644))
+}

@@ -1,0 +1,86 @@
+// Package compat_test holds the two promises to users: what was written against a release keeps working, and what a
+// release stored opens in every later one.
+package compat_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/nodefence/nodefence/internal/lab/labtest"
+)
+
+var update = flag.Bool("update", false, "add what is new to the promised surface; nothing is ever taken out")
+
+func TestMain(m *testing.M) { labtest.Main(m) }
+
+var must = labtest.Must
+
+// surfaces gives, by file under promised/, one line for each thing that a user may rely on.
+var surfaces = map[string]func(*testing.T) []string{
+	"go": goSurface, "protocol": protocolSurface, "crds": crdSurface, "config": configSurface,
+	"flags": flagSurface, "json": jsonSurface, "metrics": metricSurface, "chart": chartSurface,
+}
+
+func TestWhatWasPromisedIsStillThere(t *testing.T) {
+	t.Parallel()
+	for name, surface := range surfaces {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join("promised", name+".txt")
+			data, err := os.ReadFile(path)
+			if !*update {
+				must(t, err)
+			}
+			promised, now := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' }), surface(t)
+			if len(now) == 0 {
+				t.Fatal("nothing was found")
+			}
+			broken, added := compare(promised, now)
+			for _, line := range broken {
+				t.Errorf("a released promise is broken: %s", line)
+			}
+			if all := slices.Compact(slices.Sorted(slices.Values(append(promised, added...)))); *update {
+				must(t, os.WriteFile(path, []byte(strings.Join(all, "\n")+"\n"), 0o644))
+			} else if len(added) > 0 {
+				t.Errorf("these are new; if they are meant to last, run go test ./controller/compat -run Promised -update:\n%s", strings.Join(added, "\n"))
+			}
+		})
+	}
+}
+
+// atLeast ends a line whose number may grow, such as a limit.
+const atLeast = " allows "
+
+func compare(promised, now []string) (broken, added []string) {
+	for _, line := range promised {
+		if !slices.ContainsFunc(now, func(present string) bool { return keeps(present, line) }) {
+			broken = append(broken, line)
+		}
+	}
+	return broken, slices.DeleteFunc(slices.Clone(now), func(line string) bool { return slices.Contains(promised, line) })
+}
+
+func keeps(present, promised string) bool {
+	subject, limit, limited := strings.Cut(promised, atLeast)
+	if rest, same := strings.CutPrefix(present, subject+atLeast); limited && same {
+		was, _ := strconv.ParseFloat(limit, 64)
+		is, _ := strconv.ParseFloat(rest, 64)
+		return is >= was
+	}
+	return present == promised
+}
+
+func TestRemovingChangingAndTighteningBreakAPromiseAndAddingDoesNot(t *testing.T) {
+	promised := []string{"gone", "field string", "tighter allows 10", "looser allows 10", "newly limited allows +Inf"}
+	broken, added := compare(promised, []string{"field int", "tighter allows 9", "looser allows 11", "newly limited allows 5", "new"})
+	if want := []string{"gone", "field string", "tighter allows 10", "newly limited allows +Inf"}; !slices.Equal(broken, want) {
+		t.Errorf("broken: got %q, want %q", broken, want)
+	}
+	if !slices.Contains(added, "new") {
+		t.Errorf("added: got %q", added)
+	}
+}
