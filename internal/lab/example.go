@@ -51,9 +51,15 @@ func BuildExampleAgent(ctx context.Context, dir string) (*ExampleAgent, error) {
 	return &ExampleAgent{Dir: dir}, nil
 }
 
+// FenceAgent returns the example's, as YAML. A simulated pod has no root of its own, so it finds the plugin on its PATH.
+func (e *ExampleAgent) FenceAgent() (string, error) {
+	agent, err := os.ReadFile(filepath.Join(e.Dir, "fenceagent.yaml"))
+	return strings.Replace(string(agent), "\nspec:\n", "\nspec:\n  command: [agent]\n", 1), err
+}
+
 // Protect plugs the node into a power strip of its own, and applies the example's FenceAgent and policy for it.
 func (e *ExampleAgent) Protect(ctx context.Context, n *Node) (*powerstrip.Strip, error) {
-	agent, err := os.ReadFile(filepath.Join(e.Dir, "fenceagent.yaml"))
+	agent, err := e.FenceAgent()
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +76,7 @@ func (e *ExampleAgent) Protect(ctx context.Context, n *Node) (*powerstrip.Strip,
 	secret := fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {namespace: %s, name: secret-fence-method-strip}, stringData: {password: %q}}",
 		Namespace, devices.Password)
 	policy = []byte(strings.NewReplacer(exampleURL, strip.URL(), exampleNode, n.Name()).Replace(string(policy)))
-	if err := n.lab.Apply(ctx, []byte(secret), agent, policy); err != nil {
+	if err := n.lab.Apply(ctx, []byte(secret), []byte(agent), policy); err != nil {
 		return nil, err
 	}
 	node, err := n.Object(ctx)
