@@ -88,7 +88,7 @@ func TestPrometheusAndEventsShowAFailoverAndEveryKindOfTrouble(t *testing.T) {
 		"Warning Node/hung FenceReleased",
 		"Warning NodeFence/refused AttemptFailed", "Warning NodeFence/refused StepFailed", "Warning Node/refused FenceGaveUp",
 		"Warning NodeFence/miswired WrongDevice", "Warning NodeFence/held Approval", "Warning NodeFence/stuck UndoBlocked",
-		"Warning Node/unchecked FenceCheckFailed", "Warning Node/broken FenceConfigBroken", "Warning ConfigMap/fence-cluster-config FenceConfigBroken",
+		"Warning Node/unchecked FenceCheckFailed", "Warning Node/misconfigured FenceConfigBroken", "Warning ConfigMap/fence-cluster-config FenceConfigBroken",
 	)
 
 	// It was also pending before the first scrape.
@@ -138,7 +138,7 @@ func makeTrouble(t *testing.T, c *labtest.Cluster) {
 	miswired.MustProtect(lab.Redfish, lab.ConfigOptions{})
 	post("miswired", api.NodeFenceSpec{})
 
-	c.Add("broken").MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{"power_management=missing"}})
+	c.Add("misconfigured").MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{"power_management=missing"}})
 	c.Add("held")
 	post("held", api.NodeFenceSpec{PolicyName: "cordon"})
 	c.Add("stuck")
@@ -159,7 +159,7 @@ func wantDocumentedMetrics(t *testing.T, leader *lab.Controller) {
 	if !slices.Equal(served, documented) {
 		t.Errorf("the controller serves %v, and the manual lists %v", served, documented)
 	}
-	if named := names(`="(hung|refused|miswired|broken|held|stuck|unchecked)`, page); len(named) > 0 {
+	if named := names(`="(hung|refused|miswired|misconfigured|held|stuck|unchecked)`, page); len(named) > 0 {
 		t.Errorf("labels hold the names of nodes or fences: %v", named)
 	}
 }
