@@ -57,7 +57,7 @@ func (f *fence) task(s *step) (attempt.Task, error) {
 		return attempt.Task{}, fmt.Errorf("the agent %s is gone or broken: mend its FenceAgent", s.Agent)
 	}
 	t := attempt.Task{
-		Fence: f.name(), Reason: f.Spec.Reason, Step: s.Name,
+		Fence: f.name(), Reason: clip(f.Spec.Reason), Step: s.Name,
 		Node:  attempt.Node{Name: f.Node.Name, UID: f.Node.UID, ProviderID: f.Node.ProviderID, SystemUUID: f.Node.SystemUUID},
 		Agent: agent.Name, Action: s.Action, Effect: s.Effect, Proves: s.Proves, Outline: agent.Outline, Runner: agent.Runner,
 		DryRun: f.dry(), Timeout: s.Timeout, Source: f.source(s),
