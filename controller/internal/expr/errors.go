@@ -16,6 +16,7 @@ import (
 var (
 	undefinedField = regexp.MustCompile(`^undefined field '(.*)'`)
 	undeclaredName = regexp.MustCompile(`^undeclared reference to '([^']*)'`)
+	strayCharacter = regexp.MustCompile(`token recognition error at: '([^[:ascii:]])'$`)
 )
 
 // compileError keeps the first issue: the others tend to follow from it.
@@ -30,6 +31,8 @@ func compileError(issues *cel.Issues) error {
 		message += text.Suggest(m[1], fields)
 	} else if m := undeclaredName.FindStringSubmatch(message); m != nil {
 		message = m[0] + undeclaredFix(m[1])
+	} else if m := strayCharacter.FindStringSubmatch(first.Message); m != nil {
+		message = fmt.Sprintf("the character %+q may stand only inside quotes: if this was copied from a web page, type plain spaces and quotes", m[1])
 	}
 	where := ""
 	if line := first.Location.Line(); line > 1 {

@@ -53,6 +53,8 @@ func TestMistakesAreFoundBeforeAnyFence(t *testing.T) {
 	}{
 		{"!node.redy", inStep, `column 6: undefined field 'redy' (did you mean "ready"?)`},
 		{"leese.stale", inStep, `did you mean "lease"`},
+		{"node.ready\u00a0&& lease.stale", inStep, `column 11: the character "\u00a0"`},
+		{"node.name == \u2018db1\u2019", inStep, "type plain spaces and quotes"},
 		{"node.ready &&", inStep, "does not compile"},
 		{"node.name", inStep, "gives string, not true or false"},
 		{" ", inStep, "is empty"},
