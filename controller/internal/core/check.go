@@ -59,8 +59,13 @@ func (f *fence) check() *wait {
 	return f.end(api.OutcomeCheckPassed, fmt.Sprintf("%d of %d devices answered", passed, passed))
 }
 
-// judgeCheck fails a check whose device reads off under a living node.
+// judgeCheck says whether the device is known to be this node's, and fails one that reads off under a living node.
 func (f *fence) judgeCheck(s *step, r *attempt.Report) {
+	if f.Spec.Check && r.Verified {
+		s.Message = clip(s.Message + "; its identity matches the node's")
+	} else if f.Spec.Check {
+		s.Message = clip(s.Message + "; its identity was not verified")
+	}
 	if f.Spec.Check && r.Observed == attempt.Stopped && f.Node != nil && f.Node.Ready && !f.silent() {
 		f.fail(s, "the device reads off, but the node is up: it is another machine's, or this feed is off", true)
 		s.WrongDevice = true

@@ -46,10 +46,11 @@ func coolingDown() *Refusal {
 }
 
 // StormChange returns what the ledger's storm mark should become, or nil if it is right. watching is since when this
-// process has had a live view: a cool-down that it did not see from the start begins again.
+// process has had a live view: a cool-down that it did not see from the start begins again, once the process has watched
+// for long enough to tell a silent node.
 func (c Cluster) StormChange(l Ledger, s plan.Settings, watching, now time.Time) *bool {
 	storm := now.Sub(c.LastStorm) < s.StormCooldown || c.Storming(s) ||
-		l.Storm && (now.Sub(watching) < s.StormCooldown || c.tooMany(c.Unhealthy+c.Doubtful, s))
+		l.Storm && (now.Sub(watching) < s.LeaseTimeout+s.StormCooldown || c.tooMany(c.Unhealthy+c.Doubtful, s))
 	if storm == l.Storm {
 		return nil
 	}

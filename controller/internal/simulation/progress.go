@@ -58,7 +58,9 @@ func (w *world) settle() {
 	w.inRounds(w.unfinished, func() {
 		for _, m := range w.machines {
 			m.switchOn(func(d *device) bool { return d.offBy == nil || d.offBy.leavesOff() })
-			m.plugIn()
+			if m.plugIn(); m.node != nil && m.node.Labels[sickLabel] != "" && slices.ContainsFunc(m.history.incidents, (*incident).mutes) {
+				m.label(sickLabel, false)
+			}
 		}
 	})
 	w.checkPutBack()
@@ -90,6 +92,9 @@ func (i *incident) leavesOff() bool {
 	return i.Spec.PolicyName == "off" || i.Status.Plan.Name == "off" || i.orphanedAt != never ||
 		(i.cancelledAt != never || i.Spec.Confirm != nil) && !i.m.powered
 }
+
+// mutes reports whether a person has cancelled a repair, and so taken it on.
+func (i *incident) mutes() bool { return i.open() && i.cancelledAt != never && i.Spec.PolicyName == "repair" }
 
 // stranded names a failed machine that should have been released by now, or returns "".
 func (w *world) stranded() string {

@@ -114,7 +114,7 @@ func (w *world) checkCommand(c *command) {
 			}
 		}
 	}
-	if c.on && !slices.Contains(c.by.foundOn, d) {
+	if c.on && d != d.m.san && !slices.Contains(c.by.foundOn, d) {
 		w.violate("P5", "%s switched on %s of %s, which it never found on", c.by.Name, d.name, d.m.name)
 	}
 	if w.commands = append(w.commands, c); !c.on && d != d.m.san {

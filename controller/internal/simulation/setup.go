@@ -60,7 +60,7 @@ func (s setup) withDefaults() setup {
 }
 
 const (
-	onSilence = `trigger: {when: "!node.ready || lease.stale", for: 3s}` + "\n"
+	onSilence = `trigger: {when: "!node.ready || lease.stale", for: 6s}` + "\n"
 	power     = "agent: redfish, secretName: login, retries: 1, timeout: 25s"
 	release   = "{name: release, agent: out-of-service}"
 	// ownConfigMap is the plan of a node that has a ConfigMap in place of a policy.
@@ -106,7 +106,7 @@ func (w *world) build() {
 			labels[controlPlaneRole] = ""
 		}
 		if m := w.addMachine(fmt.Sprint("node-", i), labels); m.plan() == ownConfigMap {
-			w.putConfigMap(config.NodeConfigPrefix+m.name, config.ConfigDataKey, "isolation=san\npower_management=bmc")
+			w.putConfigMap(config.NodeConfigPrefix+m.name, config.ConfigDataKey, "isolation=san\npower_management=bmc\nrecovery=san")
 		}
 	}
 	for _, name := range w.plans {
@@ -128,7 +128,7 @@ func (m *machine) plan() string { return m.labels[planLabel] }
 
 func (w *world) restorePlan(name string) {
 	if name == ownConfigMap {
-		w.putConfigMap(config.MethodPrefix+"san", "method.properties", "agent_name=fence_brocade\nip=switch\nusername=fencer\nplug=1\nmust_success=no")
+		w.putConfigMap(config.MethodPrefix+"san", "method.properties", "agent_name=fence_brocade\nip=switch\nusername=fencer\nplug=1\nretries=1")
 		w.putConfigMap(config.MethodPrefix+"bmc", "method.properties", "agent_name=redfish\naddress=bmc\nusername=fencer\nretries=1\nstep_timeout=25s")
 	} else if spec, known := parsedPolicies()[name]; known {
 		spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{planLabel: name}}

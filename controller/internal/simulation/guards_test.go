@@ -1,0 +1,211 @@
+package simulation
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+func hang(machines []*machine) {
+	for _, m := range machines {
+		m.hang()
+	}
+}
+
+func TestTheBudgetHoldsAcrossPoliciesAndLeaders(t *testing.T) {
+	s := begin(t, setup{nodes: 14, plans: []string{"reboot", "cordon"}, budget: 2, noStormGuard: true, replicas: 2})
+	failed := s.machines[:10]
+	for _, m := range failed {
+		m.bmc.lateness = 5 * time.Second
+	}
+	hang(failed)
+	s.reach(atOff)
+	s.request(s.commands[0].device.m, api.NodeFenceSpec{})
+	for _, c := range s.controllers {
+		c.usurpsUntil = s.now + 40*time.Second
+	}
+	s.pass(20 * time.Second)
+	s.kill(s.leader.process)
+	s.awaitQuiet()
+	s.require(s.counts[heldBy(api.ReasonBudget)] >= 8, "the budget held too few")
+	for _, m := range failed {
+		s.require(m.history.incidents[0].releasedAt != never || m.fence().releasedAt != never, "%s was not released", m.name)
+	}
+}
+
+func TestNoFenceFollowsTenMinutesWithoutTheAPIServer(t *testing.T) {
+	s := begin(t, setup{noStormGuard: true})
+	s.apiBackAt = s.now + 10*time.Minute
+	s.pass(13 * time.Minute)
+	s.wantNoFence()
+}
+
+func TestNoStragglerIsSwitchedOffDuringTheCoolDown(t *testing.T) {
+	s := begin(t, setup{nodes: 10})
+	hang(s.machines[:8])
+	for _, m := range s.machines[:8] {
+		s.pass(15 * time.Second)
+		m.resume()
+	}
+	s.awaitQuiet()
+	s.require(s.counts[heldBy(api.ReasonStorm)] > 0, "the storm guard held nothing")
+	s.wantCommands("")
+}
+
+func TestWhenAStormEndsOnlyThePresentCountsAndRecoveriesGoOnMeanwhile(t *testing.T) {
+	s := begin(t, setup{nodes: 9})
+	earlier := s.machines[8]
+	earlier.bmc.set(false, nil)
+	s.awaitRelease(earlier)
+	hang(s.machines[:4])
+	s.awaitReason(s.m, api.ReasonStorm, "storm guard", "after enough have returned", "storm_threshold")
+	earlier.bmc.set(true, nil)
+	s.await("the earlier fence recovered", func() bool { return earlier.fence().Status.Outcome == api.OutcomeRecovered })
+	s.require(s.storming(), "the storm is over")
+	for _, m := range s.machines[1:4] {
+		m.resume()
+	}
+	s.awaitQuiet()
+	s.wantCommands(oneReboot)
+}
+
+func TestARackThatLostPowerIsReleasedDuringAStorm(t *testing.T) {
+	s := begin(t, setup{})
+	for _, m := range s.machines[:4] {
+		m.bmc.set(false, nil)
+	}
+	for _, m := range s.machines[:4] {
+		s.awaitRelease(m)
+	}
+}
+
+func TestACoolDownIsWholeAfterARestartInMidStorm(t *testing.T) {
+	s := begin(t, setup{})
+	hang(s.machines[:3])
+	s.awaitReason(s.m, api.ReasonStorm)
+	s.kill(s.leader.process)
+	s.await("a controller started", func() bool { return len(s.controllers) > 0 })
+	s.pass(12 * time.Second)
+	s.machines[1].resume()
+	s.machines[2].resume()
+	calm := s.now
+	s.reach(atOff)
+	s.require(s.now-calm >= stormCooldown, "the cool-down lasted %s", s.now-calm)
+}
+
+func TestTheSecondOfThreeControlPlaneNodesIsNotSwitchedOff(t *testing.T) {
+	s := begin(t, setup{controlPlanes: 3})
+	s.machines[1].bmc.set(false, nil)
+	s.awaitRelease(s.machines[1])
+	s.m.unready = "the runtime is down"
+	s.awaitReason(s.m, api.ReasonQuorum, "quorum guard", "bring another back", "quorum_guard=false")
+	s.pass(5 * time.Minute)
+	s.wantCommands("")
+}
+
+func TestANodeThatKeepsFailingIsHeldForAPersonAcrossRestarts(t *testing.T) {
+	s := begin(t, setup{settings: "history_limit=0"})
+	for range 3 {
+		s.m.hang()
+		s.awaitRelease(s.m)
+		s.awaitQuiet()
+		s.restartController()
+	}
+	s.m.hang()
+	i := s.awaitReason(s.m, api.ReasonFlap, "flap limit", "kubectl nodefence approve node-0")
+	s.restartController()
+	s.pass(flapWindow)
+	s.require(len(s.commands) == 6, "the node was fenced again")
+	i.approve()
+	s.awaitRelease(s.m)
+}
+
+func TestOneOfTwoWorkersIsNoStorm(t *testing.T) {
+	s := begin(t, setup{nodes: 2})
+	s.m.hang()
+	s.awaitRelease(s.m)
+	s.require(s.counts[heldBy(api.ReasonStorm)] == 0, "the storm guard held it")
+}
+
+func TestTheBudgetSaysWhatLiftsIt(t *testing.T) {
+	s := begin(t, setup{})
+	s.machines[1].bmc.lateness = 24 * time.Second
+	s.machines[1].hang()
+	s.reach(atOff)
+	s.request(s.m, api.NodeFenceSpec{})
+	s.awaitReason(s.m, api.ReasonBudget, "budget: max_concurrent allows 1", "when a slot is free")
+	s.awaitRelease(s.m)
+}
+
+func TestOneNodeIsRepairedAtATime(t *testing.T) {
+	s := begin(t, setup{repairs: true})
+	s.machines[1].label(sickLabel, true)
+	s.pass(time.Second)
+	s.m.label(sickLabel, true)
+	i := s.awaitReason(s.m, api.ReasonRepairs, "repair limit: repair holds node-1", "maxConcurrent", "has recovered")
+	s.awaitQuiet()
+	s.require(i.Status.Outcome == api.OutcomeRecovered, "the second repair ended as %s", i.Status.Outcome)
+}
+
+func TestAPauseSurvivesARestart(t *testing.T) {
+	s := begin(t, setup{})
+	s.configure("paused=true")
+	s.m.hang()
+	s.awaitReason(s.m, api.ReasonPaused, "paused=true", "set it to false")
+	s.restartController()
+	s.pass(5 * time.Minute)
+	s.wantCommands("")
+	s.configure("")
+	s.awaitRelease(s.m)
+}
+
+func TestTheHighestPriorityGoesFirst(t *testing.T) {
+	s := begin(t, setup{})
+	s.putPolicy("urgent", parsePolicy("priority: 5\n"+policies["feeds"]))
+	s.m.hang()
+	s.awaitQuiet()
+	s.wantCommands("node-0 feed-a off, node-0 feed-b off, node-0 feed-a on, node-0 feed-b on")
+}
+
+func TestARepairNeverDelaysACrashFence(t *testing.T) {
+	s := begin(t, setup{})
+	s.putPolicy("repair", parsePolicy("priority: 5\n"+policies["repair"]))
+	s.m.label(sickLabel, true)
+	s.await("the GPU labels were paused", func() bool { return s.m.marked(gpuPaused) })
+	s.freeze(s.reach(atClaim).process, time.Minute)
+	s.m.hang()
+	s.awaitRelease(s.m)
+	s.require(s.now-s.m.heardAt < 24*time.Second, "the release came %s after the last heartbeat", s.now-s.m.heardAt)
+	s.awaitQuiet()
+	s.wantCommands(oneReboot)
+}
+
+func TestABrokenPlanHoldsItsNodes(t *testing.T) {
+	s := begin(t, setup{})
+	s.putPolicy("typo", parsePolicy("priority: 5\n"+onSilence+"steps: [{name: power, agent: redfsh}]"))
+	s.m.hang()
+	s.pass(3 * time.Minute)
+	s.wantCommands("")
+	s.store.remove(find[*api.FencePolicy](&s.store, "typo"))
+	s.awaitRelease(s.m)
+}
+
+func TestScheduledChecksAreSpreadOverTheInterval(t *testing.T) {
+	const interval = 10 * time.Minute
+	s := begin(t, setup{nodes: 20, settings: "check_interval=10m"})
+	s.pass(interval - s.now)
+	perMinute := make([]int, interval/time.Minute)
+	for minute := range perMinute {
+		before := len(s.incidents)
+		s.pass(time.Minute)
+		perMinute[minute] = len(s.incidents) - before
+	}
+	s.require(slices.Max(perMinute) <= 6, "the checks per minute were %v", perMinute)
+	for _, m := range s.machines {
+		s.require(len(m.history.incidents) >= 2 && len(m.history.incidents) <= 3, "%s had %d checks in two intervals", m.name, len(m.history.incidents))
+		s.require(m.history.incidents[0].Status.Outcome == api.OutcomeCheckPassed, "the check of %s did not pass", m.name)
+	}
+	s.wantCommands("")
+}

@@ -1,0 +1,141 @@
+package simulation
+
+import (
+	"testing"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
+)
+
+// atEachStep interrupts a fence after each write to its NodeFence in turn, and once between each two.
+func atEachStep(t *testing.T, interrupt func(*script, *incident)) {
+	t.Helper()
+	for writes := 1; ; writes++ {
+		for _, later := range []time.Duration{0, 20 * time.Millisecond} {
+			s := begin(t, setup{nodes: 4, plans: []string{"cordon"}})
+			s.m.hang()
+			s.reach(atPost)
+			i := s.m.fence()
+			for range writes - 1 {
+				was := i.NodeFence
+				s.await("the fence changed", func() bool { return i.NodeFence != was })
+			}
+			if s.pass(later); !i.open() {
+				s.require(writes > 15, "a whole fence took only %d writes", writes)
+				return
+			}
+			interrupt(s, i)
+			s.close()
+		}
+	}
+}
+
+func TestAFenceThatIsCancelledOrDeletedAtAnyStepEndsAsAfterARecovery(t *testing.T) {
+	for _, stop := range []func(*incident){(*incident).cancel, (*incident).delete} {
+		atEachStep(t, func(s *script, i *incident) {
+			stop(i)
+			s.pass(time.Second)
+			commands, tainted := len(s.commands), s.m.marked(outOfService)
+			s.pass(90 * time.Second)
+			s.require(len(s.m.history.incidents) == 1, "another fence took its place")
+			s.require(len(s.commands) == commands, "another power command was sent")
+			s.require(s.m.works() || s.m.marked(outOfService) == tainted, "the taint changed on a node that is down")
+			s.m.resume()
+			s.m.bmc.set(true, nil)
+			s.awaitQuiet()
+			s.require(i.deleted || i.Status.Phase == api.PhaseCancelled || i.Status.Phase == api.PhaseRecovered, "it ended as %s", i.Status.Phase)
+		})
+	}
+}
+
+func TestAFenceEndsIfItsNodeIsDeletedAtAnyStep(t *testing.T) {
+	atEachStep(t, func(s *script, i *incident) {
+		s.m.deleteNode()
+		s.await("the finalizer went", func() bool { return len(i.Finalizers) == 0 })
+		s.require(!i.open(), "the fence is still open")
+		s.m.unregistered = false
+		s.m.resume()
+		s.m.bmc.set(true, nil)
+		s.awaitQuiet()
+	})
+}
+
+func TestABMCThatDiedWithItsHostIsFallenBackFrom(t *testing.T) {
+	s := begin(t, setup{plans: []string{"fallback"}})
+	s.m.feedA.set(false, nil)
+	s.m.feedB.set(false, nil)
+	s.awaitRelease(s.m)
+	s.require(s.m.fence().step("power").State == api.StepFailed, "the BMC's step did not give up")
+	s.wantCommands("")
+}
+
+func TestAFenceThatGaveUpSaysHowToConfirmAndThenReleases(t *testing.T) {
+	s := begin(t, setup{})
+	s.m.feedA.set(false, nil)
+	s.m.feedB.set(false, nil)
+	i := s.awaitReason(s.m, api.ReasonStepFailed, "power gave up", "kubectl nodefence confirm node-0")
+	i.confirm()
+	s.awaitRelease(s.m)
+	s.pass(time.Minute)
+	s.require(i.Status.Proof == api.ProofConfirmed, "the proof is %s", i.Status.Proof)
+	s.wantCommands("")
+}
+
+func TestAFenceThatGaveUpGoesOnWhenItsDeviceReturns(t *testing.T) {
+	for _, plan := range []string{"infer", "reboot"} {
+		s := begin(t, setup{plans: []string{plan}})
+		s.m.bmc.dead = true
+		s.m.bmc.set(false, nil)
+		s.awaitReason(s.m, api.ReasonStepFailed)
+		s.pass(3 * time.Minute)
+		s.m.bmc.dead = false
+		s.awaitRelease(s.m)
+	}
+}
+
+func TestAFenceRunsWhenTheControllerAndEveryOtherWorkerShareTheDeadRack(t *testing.T) {
+	s := begin(t, setup{nodes: 4, controlPlanes: 1, hosted: true})
+	rack := s.machines[1:]
+	s.favourite = rack[0]
+	for _, m := range rack {
+		m.bmc.set(false, nil)
+	}
+	for _, m := range rack {
+		s.awaitRelease(m)
+	}
+}
+
+func TestAJobThatCannotStartIsNamedInSeconds(t *testing.T) {
+	s := begin(t, setup{})
+	s.noImage = true
+	s.m.hang()
+	s.awaitReason(s.m, api.ReasonCannotStart, "ErrImagePull")
+	s.require(s.now-s.m.heardAt < 28*time.Second, "it took %s", s.now-s.m.heardAt)
+	s.noImage = false
+	s.awaitRelease(s.m)
+}
+
+func TestARecoveryStepThatFailedIsNotCalledPutBack(t *testing.T) {
+	s := withPolicy(t, setup{}, policies["reboot"]+"\nrecovery: [{name: port, "+power+", optional: true, params: {address: san}}]")
+	s.m.san.refuses = true
+	s.m.hang()
+	s.awaitQuiet()
+	s.says(s.m.fence(), "the recovery step port failed")
+}
+
+func TestHistoryIsBoundedByCountAndAge(t *testing.T) {
+	s := begin(t, setup{nodes: 3, settings: "history_limit=2\nhistory_age=30m"})
+	for range 5 {
+		s.request(s.m, api.NodeFenceSpec{})
+		s.awaitQuiet()
+	}
+	s.pass(6 * time.Minute)
+	kept := all[*api.NodeFence](&s.store)
+	s.require(len(kept) == 2 && kept[1].Name == s.m.fence().Name, "%d fences are kept", len(kept))
+	s.require(len(all[*attempt.FenceAttempt](&s.store))+len(all[*batchv1.Job](&s.store)) == 0, "Jobs are kept")
+	s.pass(25 * time.Minute)
+	s.require(len(all[*api.NodeFence](&s.store)) == 0, "old fences are kept")
+}
