@@ -64,10 +64,13 @@ func (h *HTTPS) impair(next http.Handler) http.Handler {
 		if h.unreachable.Load() {
 			panic(http.ErrAbortHandler)
 		}
-		select {
-		case <-time.After(time.Duration(h.latency.Load())):
-			next.ServeHTTP(w, r)
-		case <-r.Context().Done():
+		for start := time.Now(); r.Context().Err() == nil; {
+			left := time.Duration(h.latency.Load()) - time.Since(start)
+			if left <= 0 {
+				next.ServeHTTP(w, r)
+				return
+			}
+			time.Sleep(min(left, 20*time.Millisecond))
 		}
 	})
 }
@@ -111,7 +114,7 @@ func (h *HTTPS) Thumbprint() string {
 // SetUnreachable makes the device drop every request unanswered.
 func (h *HTTPS) SetUnreachable(unreachable bool) { h.unreachable.Store(unreachable) }
 
-// SetLatency delays every request. A long delay stands for a device that times out.
+// SetLatency delays every request, those that already wait too. A long delay stands for a device that times out.
 func (h *HTTPS) SetLatency(latency time.Duration) { h.latency.Store(int64(latency)) }
 
 // Close stops the server and drops its connections.
