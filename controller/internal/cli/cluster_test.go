@@ -42,7 +42,7 @@ func TestAgainstACluster(t *testing.T) {
 	defer plane.Stop()
 	c := testCluster{plane}
 
-	c.run("lint").want(t, 3, "does not have nodefence's CRDs")
+	c.eachSaysInOneLine(t, c.Kubeconfig(), "does not have nodefence's CRDs")
 	definitions, err := fs.Glob(crds.Files, "manifests/*")
 	must(t, err)
 	for _, name := range definitions {
@@ -58,12 +58,27 @@ func TestAgainstACluster(t *testing.T) {
 	t.Run("a missing right is named", c.namesMissingRights)
 	t.Run("nodes are completed", func(t *testing.T) {
 		run("", "__complete", "plan", "--kubeconfig", c.Kubeconfig(), "d").want(t, 0, "db1\n:4")
+		run("", "__complete", "cancel", "--kubeconfig", c.Kubeconfig(), "db1", "a").want(t, 0, "app1\n:4")
+		run("", "__complete", "fence", "--kubeconfig", c.Kubeconfig(), "--policy", "m").want(t, 0, "metal\n:4")
 	})
 
+	t.Run("a timeline is followed across a restart of the API server", c.followsATimeline)
+
 	c.StopAPIServer()
-	r := c.run("plan db1")
-	if r.want(t, 3, "cannot reach the cluster at https://127.0.0.1:"); strings.Count(r.err, "\n") != 1 {
-		t.Errorf("more than one line: %s", r.err)
+	c.eachSaysInOneLine(t, c.Kubeconfig(), "cannot reach the cluster at https://127.0.0.1:")
+}
+
+// eachSaysInOneLine runs every command that needs a cluster, and wants one sentence.
+func (testCluster) eachSaysInOneLine(t *testing.T, kubeconfig string, words ...string) {
+	t.Helper()
+	for _, line := range []string{
+		"lint", "plan db1", "why db1", "status", "status db1 -w", "check --all", "fence db1 -y", "confirm db1 -y", "approve db1 -y",
+		"retry db1", "cancel db1", "pause", "pause db1", "resume", "resume db1",
+	} {
+		r := run("", append(strings.Fields(line), "--kubeconfig", kubeconfig)...)
+		if r.want(t, 3, words...); strings.Count(r.err+r.out, "\n") != 1 {
+			t.Errorf("%s: not one line: %s", line, r)
+		}
 	}
 }
 
@@ -97,6 +112,7 @@ func (c testCluster) namesMissingRights(t *testing.T) {
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	must(t, controlplane.WriteKubeconfigIn(kubeconfig, config, "default"))
 	run("", "lint", "--kubeconfig", kubeconfig).want(t, 3, `User "reader" cannot list resource "fencepolicies"`, "ask the cluster's administrator")
+	c.eachSaysInOneLine(t, kubeconfig, `User "reader" cannot `, "ask the cluster's administrator")
 
 	const rbac = "{apiVersion: rbac.authorization.k8s.io/v1, metadata: {name: reader}, "
 	c.apply(t, rbac+"kind: ClusterRole, rules: [{apiGroups: ['', nodefence.io], resources: [nodes, configmaps, fencepolicies, fenceagents], verbs: [list]}]}",

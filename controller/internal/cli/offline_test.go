@@ -21,6 +21,10 @@ func TestTranscripts(t *testing.T) {
 			"lint -o json" + policy, "plan db1" + policy, "plan app1" + policy + nodes, "plan db1 -o yaml" + policy + nodes,
 			"plan vm1" + policy + nodes, "plan vm1 --policy metal" + policy + nodes, "plan db1 --policy drian" + policy,
 		},
+		"operator-usage": {
+			"why", "why Node1", "status a b", "check", "check a --all", "check a --parallel 0", "fence", "fence a -l b", "fence a --input mode",
+			"fence a --input a=1 --input a=2", "fence a --timeout 1m", "confirm a b", "cancel", "cancel a -l b", "pause a b",
+		},
 		"usage": {"lint a.yaml", "plan", "plan a -o wide", "lint --nothing", "lint -f absent.yaml", "lint -f -", "lint"},
 	} {
 		var transcript strings.Builder

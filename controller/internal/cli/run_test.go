@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -14,11 +15,12 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files and the tables in docs/configuration.md")
+var update = flag.Bool("update", false, "rewrite the golden files and the generated parts of the docs")
 
 func TestMain(m *testing.M) {
 	// Inside a pod, client-go would take an empty kubeconfig to mean the pod's own cluster.
 	_ = os.Unsetenv("KUBERNETES_SERVICE_HOST")
+	time.Local = time.UTC
 	os.Exit(m.Run())
 }
 

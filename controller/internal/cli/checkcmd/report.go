@@ -75,8 +75,8 @@ func (r *round) record(n Node) {
 		r.report.Failed, ink = r.report.Failed+1, p.Bad
 	}
 	count, headline := "", n.Name+" "+string(n.Result)
-	if r.total > 1 {
-		count = fmt.Sprintf("[%*d/%d] ", len(fmt.Sprint(r.total)), len(r.report.Nodes), r.total)
+	if total := r.total - r.report.Skipped; total > 1 {
+		count = fmt.Sprintf("[%*d/%d] ", len(fmt.Sprint(total)), r.report.Passed+r.report.Failed, total)
 	}
 	if !slices.ContainsFunc(n.Devices, func(d Device) bool { return d.Result == Failed }) {
 		headline += ": " + n.Message
@@ -90,7 +90,7 @@ func (r *round) record(n Node) {
 }
 
 func (r *round) printProgress(p console.Page) {
-	p.Textf("%d of %d done, %d failed, %d being checked", len(r.report.Nodes), r.total, r.report.Failed, len(r.posted))
+	p.Textf("%d of %d done, %d failed, %d being checked", r.report.Passed+r.report.Failed, r.total-r.report.Skipped, r.report.Failed, len(r.posted))
 	if len(r.posted) > 0 {
 		oldest := r.posted[0]
 		p.In(p.Faint).Textf("%s, for %s: %s", oldest.fence.Spec.NodeName, console.Duration(time.Since(oldest.at)), oldest.fence.Status.Message)
@@ -109,7 +109,12 @@ func (r *round) printSummary() {
 		p.Textf("Skipped, having no device to check: %s.", console.Some(skipped, 10))
 	}
 	p.Textf("%d passed, %d failed, %d skipped. Nothing was changed.", r.report.Passed, r.report.Failed, r.report.Skipped)
-	if failed := names[Failed]; len(failed) > 0 {
-		incident.PrintNext(p, []incident.Next{{Purpose: "See what the node's steps were given", Command: r.s.Kube.Command("plan", failed[0])}})
+	if i := slices.IndexFunc(r.report.Nodes, func(n Node) bool { return n.Result == Failed }); i >= 0 {
+		n := r.report.Nodes[i]
+		next := incident.Next{Purpose: "See what its devices were given", Command: r.s.Kube.Command("plan", n.Name)}
+		if len(n.Devices) == 0 {
+			next = incident.Next{Purpose: "See what is in the way", Command: r.s.Kube.Command("why", n.Name)}
+		}
+		incident.PrintNext(p, []incident.Next{next})
 	}
 }

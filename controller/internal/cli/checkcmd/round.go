@@ -34,12 +34,19 @@ type posted struct {
 }
 
 func (r *round) run(ctx context.Context, nodes []*facts.Node) error {
+	var failed []Node
 	for _, n := range nodes {
 		if p, why := r.s.Choose(n, r.request(n)); p != nil {
 			r.queue = append(r.queue, n)
+		} else if result := r.withoutPlan(n, why); result.Result == Skipped {
+			r.record(result)
 		} else {
-			r.record(r.withoutPlan(n, why))
+			failed = append(failed, result)
 		}
+	}
+	// Only now is it known how many lines there will be.
+	for _, result := range failed {
+		r.record(result)
 	}
 	defer r.withdraw(ctx)
 	defer r.live.Log()

@@ -57,8 +57,9 @@ func (rs requests) await(ctx context.Context, s *survey.Survey, live *console.Li
 			}
 		}
 		// A fence that gave up keeps its turn, so those behind it would wait for ever.
+		kept := parked(fences.All())
 		moving := that(open).only(func(r *request) bool {
-			return r.fence.Status.Reason != api.ReasonRepairs || r.turnCanCome(fences.All())
+			return r.fence.Status.Reason != api.ReasonRepairs || kept[r.plan.Name] < r.plan.MaxConcurrent
 		})
 		if late = timeout > 0 && time.Since(began) > timeout; late || len(moving) == 0 {
 			return incident.ErrDone
@@ -88,13 +89,15 @@ func (rs requests) await(ctx context.Context, s *survey.Survey, live *console.Li
 	return fmt.Errorf("waiting behind a fence that is held or has given up: %s", console.Some(that(open).names(), 10))
 }
 
-// turnCanCome reports whether the plan's places are not all kept by fences that wait for a person.
-func (r *request) turnCanCome(all []*api.NodeFence) bool {
-	parked := incident.Only(all, func(f *api.NodeFence) bool {
-		return incident.PlanName(f) == r.plan.Name && incident.UnderWay(f) && !incident.Dry(f) && !incident.Cancelled(f) &&
-			(f.Status.Phase == api.PhaseGaveUp || f.Status.Reason == api.ReasonHold)
-	})
-	return len(parked) < int(r.plan.MaxConcurrent)
+// parked counts, by plan, the fences that keep their turn until a person acts.
+func parked(all []*api.NodeFence) map[string]int32 {
+	counts := map[string]int32{}
+	for _, f := range all {
+		if incident.UnderWay(f) && !incident.Dry(f) && !incident.Cancelled(f) && (f.Status.Phase == api.PhaseGaveUp || f.Status.Reason == api.ReasonHold) {
+			counts[incident.PlanName(f)]++
+		}
+	}
+	return counts
 }
 
 // news leaves out what changes too often to be worth a line.

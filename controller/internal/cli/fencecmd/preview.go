@@ -42,9 +42,12 @@ func (rs requests) previewPlan(p console.Page, s *survey.Survey) {
 		opening = "As a dry run, which changes nothing, this runs"
 	}
 	p.In(p.Bold).Textf("%s the %s %s on %s:", opening, shown.Kind, shown.Name, console.Some(rs.names(), len(rs)))
-	width := 0
+	var width int
+	var undone []string
 	for _, step := range shown.Steps {
-		width = max(width, len(step.Name))
+		if width = max(width, len(step.Name)); step.Undo != "" && step.Effect != api.EffectStop && step.Stage != api.StageRecovery {
+			undone = append(undone, step.Name)
+		}
 	}
 	for _, step := range shown.Steps {
 		ink := p
@@ -64,8 +67,8 @@ func (rs requests) previewPlan(p console.Page, s *survey.Survey) {
 		p.Textf("Then nothing is undone until you cancel.")
 	case leavesOff(shown) && !rs[0].dry(s):
 		p.Textf("The machine then stays off, until someone switches it on.")
-	default:
-		p.Textf("What the steps changed is undone once the node is well.")
+	case len(undone) > 0:
+		p.Textf("Undone once the node is well: %s.", console.Some(undone, len(undone)))
 	}
 }
 
@@ -110,7 +113,7 @@ func (rs requests) warnings(s *survey.Survey) []string {
 	acting := rs.only(func(r *request) bool { return !r.dry(s) })
 	stopping := acting.only(func(r *request) bool { return slices.ContainsFunc(r.plan.Steps, stops) })
 	if up := stopping.only(func(r *request) bool { return s.Up(r.node) }); len(up) > 0 {
-		warn("up and running, and would lose power with no clean shutdown: %s.", console.Some(up.names(), 10))
+		warn("%s would lose power while up and running, with no clean shutdown.", console.Some(up.names(), 10))
 	}
 	if together := stopping.only(func(r *request) bool { return r.plan.MaxConcurrent == 0 }); len(together) > 1 {
 		warn("these %d nodes can be down together: the budget switches off %d at a time, and does not wait for them to return. A policy's maxConcurrent does.",

@@ -56,11 +56,14 @@ func NextFor(kube *cluster.Connection, f *api.NodeFence) []Next {
 	case api.ReasonCannotStart:
 		return []Next{{"See what keeps the Job's pod from starting", kube.Kubectl("describe", "jobs,pods", "-n", kube.Namespace())}}
 	case api.ReasonNoProof:
+		if Step(f, func(s api.StepStatus) bool { return s.Refused }) != nil {
+			return append(confirm, on("retry", "Once the device's login is mended, ask it again"))
+		}
 		return append([]Next{on("check", "Ask the devices")}, confirm...)
 	case api.ReasonStepFailed, api.ReasonUndoBlocked:
 		return append(confirm, on("retry", "Once the cause is mended, try the step again"))
 	case api.ReasonWrongDevice:
-		return []Next{on("plan", "See which device the step addresses"), on("retry", "Once that is mended, try again")}
+		return []Next{on("plan", "See which device was used, and switch that machine on again"), on("retry", "Once the address is mended, try again")}
 	case api.ReasonRetrying:
 		return append(confirm, on("retry", "It tries again by itself. To do so now"))
 	}
@@ -72,7 +75,10 @@ func NextFor(kube *cluster.Connection, f *api.NodeFence) []Next {
 
 // Does says in a few words what a step does.
 func Does(s api.PlannedStep) string {
-	what := s.Agent + " " + s.Action
+	what := s.Agent
+	if s.Action != s.Agent {
+		what += " " + s.Action
+	}
 	switch s.Effect {
 	case api.EffectStop:
 		return what + ": switches the machine off at once"

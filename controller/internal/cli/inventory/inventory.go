@@ -58,7 +58,7 @@ type Flags struct {
 
 // AddTo gives a command -f and -R.
 func (f *Flags) AddTo(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "a file, a folder or - to read in place of the cluster")
+	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "a `file`, a folder or - to read in place of the cluster")
 	cmd.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "also read the folders inside a folder")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 }

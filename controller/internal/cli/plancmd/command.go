@@ -60,7 +60,7 @@ conditions on its labels evaluated.`,
 	}
 	from.AddTo(cmd)
 	format.AddFlag(cmd)
-	cmd.Flags().StringVar(&policy, "policy", "", "show this FencePolicy in place of the node's best plan")
+	kube.AddPolicyFlag(cmd, &policy, "show this FencePolicy, not the node's best plan")
 	return cmd
 }
 

@@ -36,6 +36,9 @@ func describeNode(s *survey.Survey, name string) (Node, error) {
 	for _, f := range incident.Current(s.Fences[name]) {
 		n.Fences, n.Next = append(n.Fences, describeFence(f)), append([]incident.Next{}, s.Next(f)...)
 	}
+	if check := incident.LastCheck(s.Fences[name]); check != nil && !check.Passed && len(n.Next) == 0 {
+		n.Next = append(n.Next, incident.Next{Purpose: "Once the device is mended, check it again", Command: s.Kube.Command("check", name)})
+	}
 	if node, err := s.Node(name); err == nil {
 		n.Coverage = describeCoverage(s, node)
 	} else if len(n.Fences) == 0 {

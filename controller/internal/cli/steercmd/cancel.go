@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,7 +31,7 @@ no error. This never asks.`,
 		Example: `  kubectl nodefence cancel node1
   kubectl nodefence cancel gpu1 gpu2 gpu3 --policy cc-mode`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if named := len(args) > 0; named && selector != "" || !named && selector == "" && cmd.Flag("policy").Value.String() == "" {
+			if named := len(args) > 0; named && selector != "" || !named && strings.TrimSpace(selector) == "" && cmd.Flag("policy").Value.String() == "" {
 				return errors.New("name the nodes, or else give -l or --policy")
 			}
 			return cluster.NodeNames(cmd, args)

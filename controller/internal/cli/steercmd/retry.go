@@ -25,13 +25,17 @@ still to run.`,
 	}, kube, retry)
 }
 
-func hasFailed(f *api.NodeFence) bool {
-	step := incident.StepAtHand(f)
-	return step != nil && (step.State == api.StepFailed || step.Failures > 0 || step.Refused || step.RetryAt != nil || f.Status.Reason == api.ReasonUndoBlocked)
+// failedStep is the step at hand, or the device whose refusal keeps a release from its proof.
+func failedStep(f *api.NodeFence) *api.StepStatus {
+	return incident.Step(f, func(s api.StepStatus) bool {
+		atHand, reason := s.Name == f.Status.Step, f.Status.Reason
+		return atHand && (s.State == api.StepFailed || s.Failures > 0 || s.RetryAt != nil || reason == api.ReasonUndoBlocked) ||
+			s.Refused && (atHand || reason == api.ReasonNoProof)
+	})
 }
 
 func retry(ctx context.Context, s *steering, args []string) error {
-	f, err := s.find(args[0], "with a step that has failed", hasFailed)
+	f, err := s.find(args[0], "with a step that has failed", func(f *api.NodeFence) bool { return failedStep(f) != nil })
 	if err != nil {
 		return err
 	}
@@ -46,7 +50,7 @@ func retry(ctx context.Context, s *steering, args []string) error {
 			return err
 		}
 	}
-	step := f.Status.Step
+	step := failedStep(f).Name
 	if err := incident.Amend(ctx, s.Client, f, func(spec *api.NodeFenceSpec) { spec.Retry++ }); err != nil {
 		return err
 	}

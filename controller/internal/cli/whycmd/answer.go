@@ -124,9 +124,16 @@ func (q *inquiry) addNotes() {
 	if (len(q.Plans) == 0 || q.Coverage == view.Broken) && !q.s.SeesAllNamespaces {
 		q.note("You may not list ConfigMaps in other namespaces, so a config in the wrong one would not be found.")
 	}
+	if q.Ready && q.Lease.Stale && slices.ContainsFunc(q.compiled.Plans, q.waitsForNotReady) {
+		q.note("Kubernetes marks a silent node not Ready only after most of a minute. A trigger that reads lease.stale does not wait for that.")
+	}
 	if q.Lease.Exists && slices.ContainsFunc(q.Plans, func(p Plan) bool { return p.Trigger != nil }) {
 		q.note("%s", survey.ClockNote)
 	}
+}
+
+func (q *inquiry) waitsForNotReady(p *plan.Plan) bool {
+	return p.Trigger != nil && slices.Equal(q.s.CEL.Reads(string(p.Trigger.When)), []string{"node.ready"})
 }
 
 func (q *inquiry) note(format string, a ...any) {

@@ -192,12 +192,11 @@ func noTrigger(q *inquiry) bool {
 }
 
 func triggerFalse(q *inquiry) bool {
-	var next []incident.Next
+	next := []incident.Next{q.byHand()}
 	if len(q.Problems.Errors()) > 0 {
 		next = append(next, q.ours("A fence would fail as things are; see what to mend", "lint"))
-	}
-	if q.s.Up(q.node) && q.Coverage != view.Unprotected {
+	} else if q.Ready && q.Coverage != view.Unprotected {
 		next = append(next, q.ours("Prove that its devices would answer", "check", q.Node))
 	}
-	return q.notFenced(TriggerFalse, "no trigger is true", append(next, q.byHand())...)
+	return q.notFenced(TriggerFalse, "no trigger is true", next...)
 }

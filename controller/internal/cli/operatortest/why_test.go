@@ -1,0 +1,94 @@
+package operatortest_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodefence/nodefence/controller/internal/cli/whycmd"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/controlplane"
+	"github.com/nodefence/nodefence/internal/lab/kubelet"
+)
+
+func (o *operator) wantVerdict(node string, want whycmd.Verdict) whycmd.Answer {
+	o.t.Helper()
+	answer := decode[whycmd.Answer](o, "why "+node)
+	if answer.Verdict != want || len(answer.Next) == 0 {
+		o.t.Fatalf("want %s and a next command, got %+v", want, answer)
+	}
+	return answer
+}
+
+func TestWhyLeadsFromNoConfigToAWorkingOne(t *testing.T) {
+	o := shared(t)
+	n := o.Add("fresh1")
+	o.policy("for-others", "others", "steps: [{name: cordon, agent: cordon}]")
+	o.show("why frsh1", 1)
+	o.show("why fresh1", 0)
+
+	config, err := n.Config(lab.Redfish, lab.ConfigOptions{})
+	must(t, err)
+	o.MustApply(strings.ReplaceAll(string(config), "namespace: "+lab.Namespace, "namespace: default"))
+	o.show("why fresh1", 0, "wrong namespace")
+	o.run("why fresh1 -n default", 0, "there is one in the namespace nodefence-system", "kubectl nodefence why fresh1 -n nodefence-system")
+
+	n.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{"power_management=powr"}})
+	o.show("why fresh1", 0, "is broken")
+
+	n.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{"trigger=node.labels['rack'] == 'r7'"}})
+	o.show("why fresh1", 0, "no such key: rack")
+
+	n.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{"trigger=node.ready && node.labels[?'rack'].orValue('') == 'r7'"}})
+	o.label(n, "rack", "r2")
+	o.show("why fresh1", 0, `is false (node.labels[?"rack"] = "r2")`)
+
+	o.label(n, "remediation.medik8s.io/exclude-from-remediation", "true")
+	o.label(n, "rack", "r7")
+	o.show("why fresh1", 0, "in maintenance")
+	o.wantVerdict("fresh1", whycmd.Exempt)
+	o.golden("why")
+	o.wantNoFence(n)
+}
+
+func TestWhyReadsPodsEventsAndADaemonsLease(t *testing.T) {
+	o := shared(t)
+	o.Add("busy1")
+	o.MustApply(`{apiVersion: v1, kind: Pod, metadata: {name: busy, namespace: default}, spec: {nodeName: busy1, containers: [{name: c, image: ` + lab.PauseImage + `}]}}
+---
+{apiVersion: v1, kind: Event, metadata: {name: busy, namespace: default}, involvedObject: {kind: Node, name: busy1}, reason: KernelOops, type: Warning}
+---
+{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: busy1, namespace: default}, spec: {renewTime: "2020-01-01T00:00:00.000000Z"}}`)
+	o.policy("oops", "busy1", `steps: [{name: cordon, agent: cordon}], trigger: {lease: {namespace: default},
+		when: "events.exists(e, e.reason == 'KernelOops') && lease.stale && pods.size() > 1"}`)
+	o.run("why busy1", 0, `events.exists(e, e.reason == "KernelOops") is true`, "lease.stale is true", "pods.size() > 1 is false (pods = (size 1))")
+
+	// Someone who may not list pods is told so, and not that the trigger is false.
+	config, err := o.ControlPlane.UserConfig("viewer")
+	must(t, err)
+	o.kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
+	must(t, controlplane.WriteKubeconfig(o.kubeconfig, config))
+	const rbac = "{apiVersion: rbac.authorization.k8s.io/v1, metadata: {name: viewer}, "
+	o.MustApply(rbac + `kind: ClusterRole, rules: [{apiGroups: ['', nodefence.io, coordination.k8s.io], verbs: [list],
+		resources: [nodes, configmaps, leases, fencepolicies, fenceagents, nodefences]}]}
+---
+` + rbac + "kind: ClusterRoleBinding, subjects: [{kind: User, name: viewer}], roleRef: {kind: ClusterRole, name: viewer}}")
+	o.until("why busy1", "cannot be judged: you may not list the pods")
+	o.run("status", 0, "Guards")
+	o.run("fence busy1 --policy oops", 3, `User "viewer" cannot create resource "nodefences"`)
+}
+
+func TestANodeWithASlowClockIsNotTakenForDead(t *testing.T) {
+	o := shared(t)
+	n := o.AddWith(lab.NodeOptions{Name: "slow1", Heartbeat: kubelet.Heartbeat{ClockSkew: -time.Hour}})
+	n.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{"trigger=lease.stale"}, Method: []string{"approval=yes"}})
+	o.run("why slow1", 0, "is true as seen from here", "the node's own timestamp", "compare the clocks")
+
+	// The plugin cannot tell, so it is the controller that refuses the confirm.
+	o.run("fence slow1 --yes", 0)
+	n.Phase(api.PhaseHeld)
+	o.run("confirm slow1 --yes", 1, "the confirm was refused", "nothing was released")
+	n.WantUnreleased()
+}

@@ -1,0 +1,181 @@
+package cli_test
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodefence/nodefence/controller/internal/cli"
+	"github.com/nodefence/nodefence/controller/internal/cli/checkcmd"
+	"github.com/nodefence/nodefence/controller/internal/cli/console"
+	"github.com/nodefence/nodefence/controller/internal/cli/fencecmd"
+	"github.com/nodefence/nodefence/controller/internal/cli/incident"
+	"github.com/nodefence/nodefence/controller/internal/cli/statuscmd"
+	"github.com/nodefence/nodefence/controller/internal/cli/survey"
+	"github.com/nodefence/nodefence/controller/internal/cli/whycmd"
+)
+
+const reference = root + "docs/cli.md"
+
+// leaves returns the commands that do something, without cobra's own.
+func leaves(cmd *cobra.Command) (found []*cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		if sub.Name() == "help" || sub.Name() == "completion" {
+			continue
+		} else if sub.HasSubCommands() {
+			found = append(found, leaves(sub)...)
+		} else {
+			found = append(found, sub)
+		}
+	}
+	return found
+}
+
+func nameOf(cmd *cobra.Command) string {
+	return strings.TrimPrefix(cmd.CommandPath(), "kubectl nodefence ")
+}
+
+func TestEveryHelpFitsATerminalAndHasExamples(t *testing.T) {
+	names := []string{""}
+	for _, cmd := range leaves(cli.NewRoot()) {
+		if names = append(names, nameOf(cmd)); cmd.Example == "" && cmd.Name() != "options" {
+			t.Errorf("%s has no example", cmd.Name())
+		}
+	}
+	for _, name := range names {
+		for line := range strings.Lines(run("", append(strings.Fields(name), "--help")...).out) {
+			if len(line) > 81 {
+				t.Errorf("%s --help is wider than 80 columns: %s", name, line)
+			}
+		}
+	}
+}
+
+func TestTheReferenceIsCurrent(t *testing.T) {
+	index, sections := "| Command | Does |\n|---|---|\n", ""
+	for _, cmd := range leaves(cli.NewRoot()) {
+		name := nameOf(cmd)
+		index += fmt.Sprintf("| [`%s`](#%s) | %s |\n", name, strings.ReplaceAll(name, " ", "-"), cmd.Short)
+		help := run("", append(strings.Fields(name), "--help")...).out
+		help, _, _ = strings.Cut(help, "\nGlobal Flags:")
+		lines := slices.DeleteFunc(slices.Collect(strings.Lines(help)), func(line string) bool { return strings.Contains(line, "-h, --help") })
+		sections += fmt.Sprintf("### %s\n\n```text\n%s\n```\n\n", name, strings.TrimSpace(strings.TrimSuffix(strings.Join(lines, ""), "Flags:\n")))
+	}
+	text := read(t, reference)
+	for name, content := range map[string]string{
+		"index": index, "commands": sections, "exit codes": "```text\n" + console.ExitCodesHelp + "\n```\n", "output": outputTable(),
+	} {
+		text = fillIn(t, text, name, content)
+	}
+	hold(t, reference, text)
+
+	for _, word := range slices.Concat(constantsOf(t, "whycmd/verdict.go", "Verdict"), constantsOf(t, "incident/timeline.go", "Event")) {
+		if !strings.Contains(text, "`"+word+"`") {
+			t.Errorf("%s does not explain %s", reference, word)
+		}
+	}
+}
+
+func fillIn(t *testing.T, page, name, content string) string {
+	t.Helper()
+	marker := "<!-- generated: " + name + " -->\n"
+	before, rest, _ := strings.Cut(page, marker)
+	_, after, found := strings.Cut(rest, "<!-- end -->")
+	if !found {
+		t.Fatalf("the page has no place for %s", name)
+	}
+	return before + marker + content + "<!-- end -->" + after
+}
+
+// shapes are the documents of -o, and the parts that they share. The table of them is what makes a change show.
+var shapes = []struct {
+	title string
+	of    reflect.Type
+}{
+	{"`why`", reflect.TypeFor[whycmd.Answer]()},
+	{"`status`", reflect.TypeFor[statuscmd.Cluster]()},
+	{"`status NODE`", reflect.TypeFor[statuscmd.Node]()},
+	{"`check`", reflect.TypeFor[checkcmd.Report]()},
+	{"`fence`", reflect.TypeFor[fencecmd.Report]()},
+	{"Fence", reflect.TypeFor[incident.Summary]()},
+	{"Incident", reflect.TypeFor[statuscmd.Fence]()},
+	{"Plan", reflect.TypeFor[whycmd.Plan]()},
+	{"Node", reflect.TypeFor[statuscmd.Coverage]()},
+	{"Guards", reflect.TypeFor[statuscmd.Guards]()},
+	{"Controller", reflect.TypeFor[survey.Controller]()},
+	{"Lease", reflect.TypeFor[survey.Lease]()},
+	{"Check", reflect.TypeFor[incident.Check]()},
+	{"Next", reflect.TypeFor[incident.Next]()},
+}
+
+func outputTable() string {
+	table := "| Of | Fields |\n|---|---|\n"
+	for _, shape := range shapes {
+		table += fmt.Sprintf("| %s | %s |\n", shape.title, fieldsOf(shape.of))
+	}
+	return table
+}
+
+func fieldsOf(of reflect.Type) string {
+	var fields []string
+	for f := range of.Fields() {
+		name, optional, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if optional != "" {
+			name += "?"
+		}
+		if shape := shapeOf(f.Type); f.Anonymous {
+			fields = append(fields, "all of "+shape)
+		} else if f.IsExported() {
+			fields = append(fields, strings.TrimSpace("`"+name+"` "+shape))
+		}
+	}
+	return strings.Join(fields, ", ")
+}
+
+func shapeOf(of reflect.Type) string {
+	for _, shape := range shapes {
+		if shape.of == of {
+			return shape.title
+		}
+	}
+	switch {
+	case of.Kind() == reflect.Pointer:
+		return shapeOf(of.Elem())
+	case of.Kind() == reflect.Slice:
+		return `\[` + shapeOf(of.Elem()) + `\]`
+	case of.Kind() == reflect.Struct && of != reflect.TypeFor[time.Time]():
+		return "{" + fieldsOf(of) + "}"
+	}
+	return ""
+}
+
+// constantsOf returns the values of a Go file's string constants of one type, or of those without a type if that is "".
+func constantsOf(t *testing.T, path, typeName string) (values []string) {
+	t.Helper()
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+	must(t, err)
+	ast.Inspect(file, func(node ast.Node) bool {
+		if spec, ok := node.(*ast.ValueSpec); ok && len(spec.Values) == 1 {
+			named, _ := spec.Type.(*ast.Ident)
+			if literal, ok := spec.Values[0].(*ast.BasicLit); ok && (named == nil && typeName == "" || named != nil && named.Name == typeName) {
+				value, err := strconv.Unquote(literal.Value)
+				must(t, err)
+				values = append(values, value)
+			}
+		}
+		return true
+	})
+	if len(values) == 0 {
+		t.Fatalf("%s has no constants of the type %q", path, typeName)
+	}
+	return values
+}
