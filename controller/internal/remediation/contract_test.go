@@ -301,3 +301,28 @@ func TestRightsAndRefusals(t *testing.T) {
 		})
 	}
 }
+
+func TestANewLeaderCarriesOnFromTheAPIAlone(t *testing.T) {
+	c := labtest.Alone(t)
+	h, kept := scene(t, c, "kept", waitsToSwitch)
+	_, dropped := scene(t, c, "dropped", waitsToSwitch)
+	first, second := h.ask("kept", "kept"), h.ask("dropped", "dropped")
+	fence := first.says(unknown, api.ReasonApproval).Status.FenceName
+	second.says(unknown, api.ReasonApproval)
+
+	c.Controller().Stop(lab.Patience)
+	second.delete()
+	// As if the old leader had ended between posting the fence and saying so.
+	now := first.says(unknown, api.ReasonApproval)
+	now.Status = api.RemediationStatus{}
+	must(t, c.Client.Status().Update(t.Context(), now))
+	_, err := c.StartController(t.Context())
+	must(t, err)
+
+	second.awaitGone()
+	wantOnlyFence(t, dropped, api.OutcomeCancelled)
+	name := first.says(unknown, api.ReasonApproval).Status.FenceName
+	if fences, err := kept.Fences(t.Context()); err != nil || len(fences) != 1 || name != fence {
+		t.Errorf("the request went from the fence %s to %s, of %d: %v", fence, name, len(fences), err)
+	}
+}

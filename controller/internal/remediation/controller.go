@@ -19,8 +19,8 @@ import (
 
 const (
 	workers = 4
-	// recheck is how often the Node of an open request is read, which saves a second watch on all Nodes.
-	recheck     = 2 * time.Second
+	// recheck is how often a Node is read while its fence could harm it, which saves a second watch on all Nodes.
+	recheck     = 3 * time.Second
 	passTimeout = 10 * time.Second
 	byRequest   = "request"
 )
@@ -65,7 +65,7 @@ func (c *Controller) work(ctx context.Context) bool {
 	defer c.queue.Done(name)
 	pass, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
-	open, err := c.reconcile(pass, name)
+	again, err := c.reconcile(pass, name)
 	if err != nil {
 		c.queue.AddRateLimited(name)
 		if ctx.Err() == nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
@@ -74,7 +74,7 @@ func (c *Controller) work(ctx context.Context) bool {
 		return true
 	}
 	c.queue.Forget(name)
-	if open {
+	if again {
 		c.queue.AddAfter(name, recheck)
 	}
 	return true

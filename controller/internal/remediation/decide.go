@@ -48,8 +48,10 @@ type facts struct {
 type decision struct {
 	post, cancel *api.NodeFence
 	status       api.RemediationStatus
-	// open keeps the finalizer on the request, and has it decided again soon.
+	// open keeps the finalizer on the request.
 	open bool
+	// recheck says that the decision could change with the Node or the time, which no watch here reports.
+	recheck bool
 }
 
 func decide(f facts) decision {
@@ -78,6 +80,7 @@ func decide(f facts) decision {
 	f.follow(&d.status, fence, ended)
 	deleted := f.request.DeletionTimestamp
 	d.open = fence.Status.EndedAt == nil && (deleted == nil || f.now.Before(deleted.Add(linger)))
+	d.recheck = d.open && (deleted != nil || mustStop(fence))
 	return d
 }
 

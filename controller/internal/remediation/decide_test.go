@@ -114,8 +114,17 @@ func TestADeletedRequestLingersOnlySoLong(t *testing.T) {
 	f := requestAtNoon()
 	f.fence, f.request.DeletionTimestamp = fenceAt("a:Succeeded* release:Succeeded a-on:Succeeded"), &metav1.Time{Time: noon}
 	for after, open := range map[time.Duration]bool{2*time.Minute - time.Second: true, 2 * time.Minute: false} {
-		if f.now = noon.Add(after); decide(f).open != open {
+		if f.now = noon.Add(after); decide(f).open != open || decide(f).recheck != open {
 			t.Errorf("after %s, open is %t", after, !open)
+		}
+	}
+}
+
+func TestANodeIsPolledOnlyWhileItsFenceCouldHarmIt(t *testing.T) {
+	for steps, polled := range map[string]bool{"a release": true, "a:Succeeded* release:Succeeded": false} {
+		f := requestAtNoon()
+		if f.fence = fenceAt(steps); decide(f).recheck != polled {
+			t.Errorf("%s: polled is %t", steps, !polled)
 		}
 	}
 }

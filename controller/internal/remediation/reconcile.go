@@ -15,8 +15,8 @@ import (
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
-// reconcile reads past every cache, and checks each write's version. It reports whether the request is still open.
-func (c *Controller) reconcile(ctx context.Context, name string) (open bool, err error) {
+// reconcile reads past every cache, and checks each write's version. It reports whether to look again soon.
+func (c *Controller) reconcile(ctx context.Context, name string) (again bool, err error) {
 	request, err := get[api.NodeFenceRemediation](ctx, c.Client, c.Namespace, name)
 	if err != nil {
 		return false, err
@@ -30,7 +30,7 @@ func (c *Controller) reconcile(ctx context.Context, name string) (open bool, err
 		return false, err
 	}
 	d := decide(f)
-	return d.open, errors.Join(orphans, c.write(ctx, request, d))
+	return d.recheck, errors.Join(orphans, c.write(ctx, request, d))
 }
 
 func (c *Controller) gather(ctx context.Context, request *api.NodeFenceRemediation) (f facts, err error) {
