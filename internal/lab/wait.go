@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -104,10 +105,38 @@ func (n *Node) fences(ctx context.Context, version string) ([]v1alpha1.NodeFence
 	return list.Items, err
 }
 
+// followFences returns CachedFences, which asks the API server again only after a change.
+func (n *Node) followFences(ctx context.Context) func(context.Context) ([]v1alpha1.NodeFence, error) {
+	var watching, current atomic.Bool
+	go func() {
+		fromCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+		watch, err := n.lab.Client.Watch(ctx, &v1alpha1.NodeFenceList{}, fromCache, client.MatchingFields{"spec.nodeName": n.Name()})
+		if err != nil {
+			return
+		}
+		watching.Store(true)
+		defer watching.Store(false)
+		for range watch.ResultChan() {
+			current.Store(false)
+		}
+	}()
+	var fences []v1alpha1.NodeFence
+	var err error
+	return func(ctx context.Context) ([]v1alpha1.NodeFence, error) {
+		if !current.Swap(true) || !watching.Load() || err != nil {
+			fences, err = n.CachedFences(ctx)
+		}
+		return fences, err
+	}
+}
+
 // AwaitFence waits until holds is true of one of the node's NodeFences, and returns the newest such.
 func (n *Node) AwaitFence(ctx context.Context, what string, holds func(*v1alpha1.NodeFence) bool) (found *v1alpha1.NodeFence, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	latest := n.followFences(ctx)
 	err = Await(ctx, "a fence of "+n.Name()+" to "+what, func(ctx context.Context) error {
-		fences, err := n.CachedFences(ctx)
+		fences, err := latest(ctx)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/controlplane"
 	"github.com/nodefence/nodefence/internal/lab/devices/redfishmock"
 	"github.com/nodefence/nodefence/internal/lab/labtest"
 )
@@ -44,7 +45,7 @@ func wantHeld(t *testing.T, n *labtest.Node, reason string, words ...string) {
 
 // Of ten nodes, one may be being stopped at once, and four are a storm. Each part has nodes of its own.
 func TestTheDefaultGuards(t *testing.T) {
-	c := labtest.Own(t, lab.Options{Nodes: 6})
+	c := labtest.Own(t, lab.Options{Nodes: 6, ControlPlane: controlplane.Options{SpareCPU: true}})
 	add := func(t *testing.T, prefix string, count int, quirks redfishmock.Quirks) (nodes []*labtest.Node) {
 		for _, options := range lab.Numbered(prefix, count) {
 			n := c.For(t).AddWith(options)

@@ -39,7 +39,7 @@ func (r *run) underFire(ctx context.Context, play func(context.Context)) error {
 
 func (r *run) restartAPIServer(ctx context.Context) error {
 	d := newDice(r.Seed, apiServerStream)
-	for wait := d.between(15*time.Second, 40*time.Second); sleep(ctx, wait); wait = d.between(80*time.Second, 160*time.Second) {
+	for due := 5 + d.IntN(5); r.afterRounds(ctx, due, d); due += 35 + d.IntN(20) {
 		r.lab.ControlPlane.StopAPIServer()
 		r.dealt(APIServerRestarted, "")
 		sleep(ctx, d.between(0, 2*leaseTimeout))
@@ -56,7 +56,7 @@ func (r *run) restartAPIServer(ctx context.Context) error {
 // strikeControllers mostly picks the leader. One that thaws may have been replaced, and not know it yet.
 func (r *run) strikeControllers(ctx context.Context) error {
 	d, controllers := newDice(r.Seed, controllerStream), r.lab.Controllers()
-	for sleep(ctx, d.between(10*time.Second, 45*time.Second)) {
+	for due := 1; r.afterRounds(ctx, due, d); due += 6 + d.IntN(12) {
 		standby, kill, length := d.oneIn(5), d.oneIn(2), d.between(time.Second, 16*time.Second)
 		leader := r.leader(ctx, controllers)
 		i := max(leader, 0)

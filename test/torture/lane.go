@@ -43,12 +43,16 @@ func (r *run) addLanes(ctx context.Context) error {
 	for i := range r.Lanes {
 		l := &lane{run: r}
 		r.lanes = append(r.lanes, l)
-		group.Go(func() error { return l.setUp(ctx, fmt.Sprintf("lane%02d", i+1)) })
+		group.Go(func() error { return l.setUp(ctx, fmt.Sprintf("lane%02d", i+1), i%3 == 0) })
 	}
 	return group.Wait()
 }
 
-func (l *lane) setUp(ctx context.Context, name string) error {
+func (l *lane) setUp(ctx context.Context, name string, cordons bool) error {
+	config := lab.ConfigOptions{Node: []string{"trigger=lease.stale"}}
+	if cordons {
+		config.Node = append(config.Node, "isolation=cordon")
+	}
 	labels := map[string]string{laneLabel: name}
 	added, err := l.lab.AddNodes(ctx, lab.NodeOptions{Name: name + "a", Labels: labels}, lab.NodeOptions{Name: name + "b", Labels: labels})
 	if err != nil {
@@ -60,7 +64,7 @@ func (l *lane) setUp(ctx context.Context, name string) error {
 			return err
 		}
 		l.nodes = append(l.nodes, &node{Node: n, bmc: bmc})
-		if err := n.Protect(ctx, lab.Redfish, lab.ConfigOptions{Node: []string{"trigger=lease.stale", "isolation=cordon"}}); err != nil {
+		if err := n.Protect(ctx, lab.Redfish, config); err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,8 @@ type run struct {
 func Run(ctx context.Context, o Options) (Report, error) {
 	start := time.Now()
 	l, err := lab.Start(ctx, lab.Options{
-		ControlPlane: controlplane.Options{Dir: o.Dir}, Binaries: o.Binaries, NoController: o.Blind, NodeDefaults: lab.NodeOptions{BootDelay: bootDelay},
+		ControlPlane: controlplane.Options{Dir: o.Dir, SpareCPU: true},
+		Binaries:     o.Binaries, NoController: o.Blind, NodeDefaults: lab.NodeOptions{BootDelay: bootDelay},
 	})
 	if err != nil {
 		return Report{}, err
@@ -159,6 +160,15 @@ func (r *run) dealt(blow Blow, target string) {
 func (r *run) unfinished(err error) {
 	r.Log.Error("unfinished", "error", err)
 	r.note(func(report *Report) { report.Unfinished = append(report.Unfinished, err.Error()) })
+}
+
+// afterRounds waits until that many rounds have finished in all, and a little longer. Blows keep pace with the rounds and
+// not with the clock, or on a slow machine they would leave no time for anything else.
+func (r *run) afterRounds(ctx context.Context, count int, d dice) bool {
+	for finished := 0; finished < count && sleep(ctx, poll); {
+		r.note(func(report *Report) { finished = report.Finished })
+	}
+	return sleep(ctx, d.between(0, 2*time.Second))
 }
 
 // sleep reports whether the time passed before ctx ended.

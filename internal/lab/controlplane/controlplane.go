@@ -44,6 +44,8 @@ type Options struct {
 	AuditLog bool
 	// APIServerFlags and ControllerManagerFlags come last, so they override the lab's.
 	APIServerFlags, ControllerManagerFlags []string
+	// SpareCPU has the programs collect their garbage less often, which takes about twice the memory.
+	SpareCPU bool
 }
 
 // A ControlPlane is a running Kubernetes control plane without nodes.
@@ -196,7 +198,11 @@ func (c *ControlPlane) run(ctx context.Context, name string, flags []string) err
 	if err != nil {
 		return err
 	}
-	p, err := process.Start(process.Spec{Path: path, Args: flags, Dir: c.Dir(), Log: c.file(name + ".log")})
+	spec := process.Spec{Path: path, Args: flags, Dir: c.Dir(), Log: c.file(name + ".log")}
+	if c.options.SpareCPU {
+		spec.Env = []string{"GOGC=400"}
+	}
+	p, err := process.Start(spec)
 	if err != nil {
 		return err
 	}

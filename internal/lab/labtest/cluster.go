@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/controlplane"
 )
 
 // Quick holds the cluster settings of every test lab. They shorten the waits.
@@ -72,7 +73,7 @@ func Alone(t *testing.T) *Cluster {
 }
 
 func startShared(ctx context.Context) (*lab.Lab, error) {
-	l, err := lab.Start(ctx, lab.Options{})
+	l, err := lab.Start(ctx, lab.Options{ControlPlane: controlplane.Options{SpareCPU: true}})
 	if err != nil {
 		return nil, err
 	}
