@@ -10,7 +10,9 @@ spec:
   selector: {matchLabels: {nvidia.com/gpu.present: "true"}}
   maxConcurrent: 1
   steps:
-  - {name: cordon, agent: cordon}   # params: {drain: "true"} also evicts the node's pods
+  - name: cordon
+    agent: cordon                   # params: {drain: "true"} also evicts the node's pods
+    when: fence.inputs.mode != ''   # a request without the input is held here, before anything has changed
   - name: pause
     agent: cc-mode-evict
     params:
@@ -19,4 +21,4 @@ spec:
   - name: mode
     agent: cc-mode-evict
     action: set-mode                # asks the node's cc-manager, and waits for it
-    paramsFrom: {mode: "fence.inputs['mode']"}
+    paramsFrom: {mode: fence.inputs.mode}

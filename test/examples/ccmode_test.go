@@ -107,6 +107,16 @@ func modeChangeRolls(t *testing.T, e *example) {
 	}
 }
 
+func modeChangeLacksItsInput(t *testing.T, e *example) {
+	e.replace(gpuNodes, gpuNodes+"-no-input")
+	e.apply()
+	n := e.AddWith(withLabel("no-input", gpuNodes+"-no-input", "true"))
+
+	request(t, e.Cluster, api.NodeFenceSpec{NodeName: n.Name(), PolicyName: "cc-mode-change"})
+	n.Says("step cordon", "no such key: mode")
+	n.WantUnmarked()
+}
+
 func modeChangeIsCancelled(t *testing.T, e *example) {
 	r := startRoll(t, e, "cc-cancel")
 	r.finish(r.next())

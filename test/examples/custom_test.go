@@ -57,7 +57,6 @@ func TestACustomAgentFencesOnceItIsWhatWasRegisteredAndDoesNotCrash(t *testing.T
 	if last := attempts[len(attempts)-1]; last.Outcome != api.AttemptFailed || strings.Contains(last.Message, "goroutine") {
 		t.Errorf("the last attempt is %+v", last)
 	}
-	t.Log(f.Status.Message)
 	n.WantActions()
 	n.WantUnreleased()
 

@@ -118,7 +118,8 @@ func awaitActions(n *labtest.Node, want ...string) {
 // wantRebooted waits for the recovery from one power cycle, with a release in between.
 func wantRebooted(t *testing.T, n *labtest.Node) *api.NodeFence {
 	t.Helper()
-	f := n.Fence("release and recover", func(f *api.NodeFence) bool { return f.Status.Phase == api.PhaseRecovered && f.Status.ReleasedAt != nil })
+	released := n.Fence("release", func(f *api.NodeFence) bool { return f.Status.ReleasedAt != nil })
+	f := n.Fence("recover", func(f *api.NodeFence) bool { return f.UID == released.UID && f.Status.Phase == api.PhaseRecovered })
 	n.WantActions("off", "on")
 	n.WantUnmarked()
 	return f

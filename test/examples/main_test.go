@@ -24,7 +24,6 @@ type story struct {
 	tell       func(*testing.T, *example)
 }
 
-// The longest come first.
 var stories = []story{
 	{"cc-mode-change.yaml", "rolls over the nodes one at a time", modeChangeRolls},
 	{"cc-mode-change.yaml", "is cancelled halfway", modeChangeIsCancelled},
@@ -40,6 +39,7 @@ var stories = []story{
 	{"kernel-deadlock.yaml", "by events", deadlockEvents},
 	{"configmap-trigger.yaml", "by a stale Lease", configMapLease},
 	{"configmap-trigger.yaml", "by an event", configMapEvent},
+	{"cc-mode-change.yaml", "a request lacks its input", modeChangeLacksItsInput},
 }
 
 func TestExamples(t *testing.T) {

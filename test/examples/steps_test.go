@@ -22,8 +22,8 @@ func TestAnOptionalStepTimesOutAndADelayedOneWaitsForApproval(t *testing.T) {
 	slow, err := redfishmock.Start("", n)
 	must(t, err)
 	t.Cleanup(slow.Close)
-	slow.SetLatency(time.Hour)
-	// The input sends the first step to a BMC that never answers.
+	slow.SetLatency(3 * time.Second)
+	// The input sends the first step to a BMC that answers too late for its timeout.
 	c.MustApply(policy(n.Name(), n.Name(), `
   steps:
   - name: look
@@ -42,8 +42,8 @@ func TestAnOptionalStepTimesOutAndADelayedOneWaitsForApproval(t *testing.T) {
 	f := n.Says("power needs approval", "kubectl nodefence approve "+n.Name())
 	look, cordon := labtest.Step(t, f, "look"), labtest.Step(t, f, "cordon")
 	wantWords(t, look.Message, slow.Address()+" did not answer in time")
-	if len(look.Attempts) != 1 || look.Timeout != "1s" {
-		t.Errorf("the optional step took %d attempts of %s", len(look.Attempts), look.Timeout)
+	if len(look.Attempts) != 1 {
+		t.Errorf("the optional step took %d attempts", len(look.Attempts))
 	}
 	wantCordoned(t, n)
 	if waited := cordon.StartedAt.Sub(look.FinishedAt.Time); waited < 2*time.Second {

@@ -82,11 +82,9 @@ func TestNodesThatJoinShutDownOrAreInMaintenanceAreLeftAloneUnlessIncluded(t *te
 	include("")
 	add := func(name string) *labtest.Node { return c.AddWith(inPool(pool, name)) }
 	failed, stopping, planned, excluded, paused := add("failed"), add("stopping"), add("planned"), add("excluded"), add("paused")
-	joining, err := c.Fleet.AddNode(t.Context(), kubelet.NodeOptions{Name: "joining", Labels: map[string]string{labtest.PoolLabel: pool}})
+	// This one is registered, and its kubelet has yet to report.
+	_, err := c.Fleet.AddNode(t.Context(), kubelet.NodeOptions{Name: "joining", Labels: map[string]string{labtest.PoolLabel: pool}})
 	must(t, err)
-	t.Cleanup(joining.Halt)
-	joining.SetReady(false)
-	joining.Boot()
 	stopping.Kubelet.SetCondition(corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionFalse, Message: "node is shutting down"})
 	planned.Kubelet.SetCondition(condition("MaintenancePlanned", corev1.ConditionTrue))
 	patchNode(t, c, excluded, `{"metadata": {"labels": {"remediation.medik8s.io/exclude-from-remediation": "true"}}}`)
@@ -149,7 +147,8 @@ func TestTheBestRepairRunsAndACrashFencePreemptsIt(t *testing.T) {
 
 	n.Hang()
 	n.Fence("yield", ofPolicy("repair-b", func(f *api.NodeFence) bool { return f.Status.Reason == api.ReasonOtherFence }))
-	wantRan(t, n.Fence("end", ofPolicy("crash", ended)), "power", "release", "power-on", "undo/release")
+	crash := n.Fence("recover", ofPolicy("crash", func(f *api.NodeFence) bool { return f.Status.Phase == api.PhaseRecovered }))
+	wantRan(t, crash, "power", "release", "power-on", "undo/release")
 	n.Fence("repair again", repairing)
 	wantCordoned(t, n)
 
