@@ -38,6 +38,9 @@ func (f *fence) run(s *step) *wait {
 	if s.State == api.StepRunning && s.Message != "" {
 		return working(api.ReasonRunning, "%s", s.Message)
 	}
+	if f.Spec.Check {
+		return working(api.ReasonRunning, "asking the device of %s, through %s", s.Name, s.Agent)
+	}
 	return working(api.ReasonRunning, "running %s %s", s.Agent, s.Action)
 }
 
