@@ -3,7 +3,6 @@ package core
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -204,7 +203,7 @@ func (f *fence) lost(a *attempt.FenceAttempt) string {
 		return "a node that it had to avoid is back"
 	case job.Ended && f.lasted(timer{jobEnded, a.Name}, poll):
 		return cmp.Or(job.Problem, "its pod ended without a result")
-	case a.Status.Executor != "" && f.lasted(timer{beatUnchanged, a.Name + "/" + strconv.FormatInt(a.Status.Beat, 10)}, lostAfter):
+	case a.Status.Executor != "" && f.reached(f.now.Add(lostAfter-job.Quiet)):
 		return "its executor stopped answering"
 	}
 	return ""

@@ -29,7 +29,9 @@ func (f *fence) display() {
 		if f.dry() && !f.Spec.Check && !strings.HasPrefix(status.Message, dryRunWords) {
 			status.Message = dryRunWords + ": " + status.Message
 		}
-		status.Message = clipLong(status.Message)
+		if status.Message != f.stored.Status.Message {
+			status.Message = clipLong(status.Message)
+		}
 	case f.ended() && f.recovering():
 		status.Reason, status.Message = string(status.Outcome), f.lastMessage()
 	case f.ended():
@@ -119,7 +121,9 @@ func (f *fence) lastMessage() string {
 	case later != nil && f.step(later.Reverses).UndoAt != nil:
 		return fmt.Sprintf("%s; %s stays until %s", opening, later.Reverses, f.step(later.Reverses).UndoAt.UTC().Format(time.RFC3339))
 	}
-	if s := f.first(func(s *step) bool { return s.Stage == api.StageRecovery && s.State == api.StepFailed && len(f.fallbackOf(s)) == 0 }); s != nil {
+	if s := f.first(func(s *step) bool {
+		return s.Stage == api.StageRecovery && s.State == api.StepFailed && len(f.fallbackOf(s)) == 0
+	}); s != nil {
 		return clipLong(fmt.Sprintf("%s; the recovery step %s failed, so do that yourself: %s", opening, s.Name, s.Message))
 	}
 	return opening + "; everything is put back"

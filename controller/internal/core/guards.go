@@ -31,7 +31,12 @@ func guardsAllow(f *fence, s *step) *wait {
 	if refusal == nil {
 		return nil
 	}
-	f.wakeIn(poll)
+	// A change of the ledger brings a decision at once, but a change in other nodes' health does not.
+	if f.out.Needs.Ledger = true; f.Ledger.Storm || refusal.Reason == api.ReasonBudget || refusal.Reason == api.ReasonRepairs {
+		f.wakeIn(10 * poll)
+	} else {
+		f.wakeIn(poll)
+	}
 	w := held(refusal.Reason, "%s", refusal.Message)
 	switch refusal.Reason {
 	case api.ReasonBudget:

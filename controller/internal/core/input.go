@@ -58,6 +58,8 @@ type Job struct {
 	Unfit bool
 	// Outdated says that its pod has no node, and is kept off one that has since come back.
 	Outdated bool
+	// Quiet is how long its executor has gone without a beat, while the controller's view was live.
+	Quiet time.Duration
 	// Problem is why it cannot start, or how it ended.
 	Problem string
 }

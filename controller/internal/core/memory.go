@@ -20,7 +20,6 @@ type timerKind int
 const (
 	triggerHolds timerKind = iota
 	nodeWell
-	beatUnchanged
 	jobEnded
 	jobDismissed
 	jobAnswered

@@ -68,8 +68,8 @@ type Needs struct {
 	Uses facts.Uses
 	// Timeout is the shortest silence of any of the node's Leases that matters.
 	Timeout time.Duration
-	// Active says that a fence is at work, so every heartbeat and every change of the ledger matters.
-	Active bool
+	// Active says that a fence is at work, so every heartbeat matters. Ledger says that a guard holds one.
+	Active, Ledger bool
 	// Doomed says that the node may soon be stopped, and Down that it has been: Jobs are kept off it.
 	Doomed, Down bool
 	Waiting      Waiting

@@ -46,7 +46,7 @@ func (r *Reconciler) refresh(ctx context.Context, old view.Snapshot) (view.Snaps
 	}
 	fresh := r.View.Snapshot(in.Name)
 	found := !slices.Equal(missingAttempts(fresh.Facts), missing)
-	fresh.Facts.Attempts, fresh.Facts.Ledger = in.Attempts, in.Ledger
+	fresh.KeepAttemptsAndLedger(old)
 	if found || !slices.Equal(missingAttempts(fresh.Facts), missing) {
 		return view.Snapshot{}, ErrBehind
 	}

@@ -167,6 +167,7 @@ func (c *controller) dispatch() {
 
 func (c *controller) work(it *item) {
 	c.w.checkPace(it)
+	c.w.decisions++
 	wake, err := c.reconciler.Node(context.Background(), it.name)
 	if it.failures++; err == nil {
 		it.failures = 0

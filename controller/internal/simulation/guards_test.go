@@ -209,3 +209,13 @@ func TestScheduledChecksAreSpreadOverTheInterval(t *testing.T) {
 	}
 	s.wantCommands("")
 }
+
+func TestHeartbeatsThatQueuedUpForAFrozenControllerHideNoStorm(t *testing.T) {
+	s := begin(t, setup{})
+	s.freeze(s.leader.process, time.Minute)
+	s.pass(heartbeatEvery + time.Second)
+	hang(s.machines[:3])
+	s.request(s.m, api.NodeFenceSpec{})
+	s.awaitReason(s.m, api.ReasonStorm)
+	s.wantCommands("")
+}

@@ -114,7 +114,7 @@ func (i *incident) followAdvice() {
 	switch {
 	case says("approve"):
 		i.approve()
-	case says("confirm") && (i.Spec.Retry > 1 || !says("retry")) && i.Spec.Confirm == nil:
+	case says("confirm") && (i.Spec.Retry > 1 || !says("retry")) && (i.Spec.Confirm == nil || strings.Contains(i.Status.Message, "the confirm ")):
 		i.unplugAndConfirm()
 	case says("retry"):
 		i.retry()

@@ -58,7 +58,7 @@ func (w *world) settle() {
 	w.inRounds(w.unfinished, func() {
 		for _, m := range w.machines {
 			m.switchOn(func(d *device) bool { return d.offBy == nil || d.offBy.leavesOff() })
-			if m.plugIn(); m.node != nil && m.node.Labels[sickLabel] != "" && slices.ContainsFunc(m.history.incidents, (*incident).mutes) {
+			if m.plugIn(); m.node != nil && m.node.Labels[sickLabel] != "" && slices.ContainsFunc(m.history.incidents, (*incident).awaitsCure) {
 				m.label(sickLabel, false)
 			}
 		}
@@ -93,8 +93,10 @@ func (i *incident) leavesOff() bool {
 		(i.cancelledAt != never || i.Spec.Confirm != nil) && !i.m.powered
 }
 
-// mutes reports whether a person has cancelled a repair, and so taken it on.
-func (i *incident) mutes() bool { return i.open() && i.cancelledAt != never && i.Spec.PolicyName == "repair" }
+// awaitsCure reports whether a repair has been cancelled, or has run and not helped.
+func (i *incident) awaitsCure() bool {
+	return i.open() && i.Spec.PolicyName == "repair" && i.Status.Reason == api.ReasonAwaitingNode
+}
 
 // stranded names a failed machine that should have been released by now, or returns "".
 func (w *world) stranded() string {

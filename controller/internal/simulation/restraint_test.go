@@ -242,3 +242,14 @@ func TestAnIdleClusterCostsNoWrites(t *testing.T) {
 	s.pass(10 * time.Minute)
 	s.require(len(s.writes) == 0, "waiting for a fenced node cost the writes %v", s.writes)
 }
+
+func TestAStaleCacheSwitchesNothingOff(t *testing.T) {
+	s := withPolicy(t, setup{}, `trigger: {when: "!node.ready", for: 30s}
+steps: [{name: power, `+power+`, params: {address: bmc}}, `+release+`]`)
+	s.m.unready = "the runtime is down"
+	s.awaitReason(s.m, api.ReasonGrace)
+	s.leader.watches[view.Nodes].lag = time.Minute
+	s.m.unready = ""
+	s.awaitQuiet()
+	s.wantCommands("")
+}

@@ -55,6 +55,8 @@ func (t *tally) work() {
 		w := newStory(seed).play(cel, false)
 		t.Lock()
 		t.counts["seeds"]++
+		t.counts["decisions"] += w.decisions
+		t.counts["simulated seconds"] += int(w.now.Seconds())
 		t.counts["power commands"] += len(w.commands)
 		for what, count := range w.counts {
 			t.counts[what] += count

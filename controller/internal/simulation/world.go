@@ -59,6 +59,7 @@ type world struct {
 
 	history
 	writes    map[role]int
+	decisions int
 	counts    map[string]int
 	violation *violation
 	tracing   bool

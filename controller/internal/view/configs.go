@@ -13,7 +13,6 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/config"
 	"github.com/nodefence/nodefence/controller/internal/expr"
-	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/guard"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
@@ -90,11 +89,19 @@ func set[T any](c *configs, objects map[string]*T, name string, o *T) *T {
 }
 
 func (v *View) setConfigMap(name string, o *corev1.ConfigMap) {
-	set(v.configs, v.configs.configMaps, name, o)
+	if set(v.configs, v.configs.configMaps, name, o); name != guard.LedgerName {
+		v.configChanges++
+	}
 	switch {
 	case name == guard.LedgerName:
+		wasDamaged := v.ledgerErr != nil
 		v.ledger, v.ledgerErr = guard.Decode(o)
-		v.changedActive()
+		v.ledgerChanges++
+		for name, n := range v.active {
+			if n.needs.Ledger || v.ledgerErr != nil || wasDamaged {
+				v.changed(name)
+			}
+		}
 		for _, owner := range v.ledger.Owners() {
 			v.changed(owner.Node)
 		}
@@ -160,36 +167,6 @@ type world struct {
 	*config.Compiler
 	view    *View
 	answers *answers
-}
-
-// answers holds the latest values of one node's conditions. A busy fence asks the same of the same facts many times a
-// second. It needs no lock, as a node is never decided twice at once.
-type answers struct {
-	node  *facts.Node
-	known map[question]bool
-}
-
-type question struct {
-	source string
-	lease  facts.Lease
-}
-
-func (w world) Bool(source string, v facts.Vars) (bool, error) {
-	if w.answers == nil || v.Steps != nil || len(v.Events)+len(v.Pods) > 0 {
-		return w.Evaluator.Bool(source, v)
-	}
-	if w.answers.known == nil || w.answers.node != v.Node {
-		*w.answers = answers{node: v.Node, known: map[question]bool{}}
-	}
-	q := question{source, v.Lease}
-	if holds, ok := w.answers.known[q]; ok {
-		return holds, nil
-	}
-	holds, err := w.Evaluator.Bool(source, v)
-	if err == nil {
-		w.answers.known[q] = holds
-	}
-	return holds, err
 }
 
 func (w world) Revision(source api.ParamSource) string {

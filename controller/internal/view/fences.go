@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
@@ -29,12 +30,17 @@ func (v *View) setFence(name string, o *api.NodeFence) {
 }
 
 func (v *View) setAttempt(name string, o *attempt.FenceAttempt) {
+	var was *attempt.FenceAttempt
 	if owner, ok := v.attemptNodes[name]; ok {
+		was = v.node(owner).attempts[name]
 		delete(v.node(owner).attempts, name)
 		delete(v.attemptNodes, name)
-		v.changed(owner)
+		if o == nil || o.Spec.Task.Node.Name != owner {
+			v.changed(owner)
+		}
 	}
 	if o == nil {
+		delete(v.beats, name)
 		v.editJob(name, func(j *job) { j.refusal = "" })
 		return
 	}
@@ -43,5 +49,17 @@ func (v *View) setAttempt(name string, o *attempt.FenceAttempt) {
 		n.attempts = map[string]*attempt.FenceAttempt{}
 	}
 	n.attempts[name], v.attemptNodes[name] = o, n.name
-	v.changed(n.name)
+	if was == nil || was.Status.Beat != o.Status.Beat {
+		v.beats[name] = v.Now()
+	}
+	if was == nil || !onlyBeat(was, o) {
+		v.changed(n.name)
+	}
+}
+
+// onlyBeat reports whether an executor has only shown that it lives, which needs no decision.
+func onlyBeat(was, now *attempt.FenceAttempt) bool {
+	status := now.Status
+	status.Beat = was.Status.Beat
+	return was.UID == now.UID && was.Generation == now.Generation && !status.Renew && reflect.DeepEqual(&was.Status, &status)
 }

@@ -20,6 +20,8 @@ const (
 	// longestGap is how long the Lease watch may be quiet before the view counts as blind. The leader's own Lease is
 	// renewed more often than this, so a quiet watch is never the cluster's doing.
 	longestGap = 5 * time.Second
+	// backlog is how long after a gap the heartbeats that arrive may be old ones, from nodes that have died since.
+	backlog = time.Second
 )
 
 type lease struct {
@@ -38,7 +40,7 @@ type lease struct {
 func (v *View) pulse() {
 	now := v.Now()
 	if v.blind(now) {
-		v.liveSince, v.counted = now, time.Time{}
+		v.liveSince, v.caughtUp, v.counted = now, now.Add(backlog), time.Time{}
 		v.changedActive()
 	}
 	v.lastPulse = now
@@ -88,7 +90,7 @@ func (v *View) lease(node, namespace string) *lease {
 func (v *View) setLease(key types.NamespacedName, o *coordinationv1.Lease, news bool) {
 	l, now, mark := v.lease(key.Name, key.Namespace), v.Now(), facts.LeaseMark(o)
 	n := v.nodes[key.Name]
-	matters := l == nil || o == nil || l.late || l.heardAt.Before(v.liveSince)
+	matters := l == nil || o == nil || l.late || l.heardAt.Before(v.caughtUp)
 	switch {
 	case o == nil:
 		if v.leases[key.Name] = slices.DeleteFunc(v.leases[key.Name], func(other *lease) bool { return other == l }); len(v.leases[key.Name]) == 0 {
@@ -134,7 +136,8 @@ func (v *View) pulseOf(n *node, l *lease, now time.Time) facts.Pulse {
 	if l == nil || l.namespace == facts.KubeletLeases {
 		p.HeardAt, from = later(p.HeardAt, n.markedAt), later(from, n.seenAt)
 	}
-	if p.Unheard = p.HeardAt.Before(from) || v.blind(now); !v.blind(now) {
+	blind := v.blind(now)
+	if p.Unheard = blind || p.HeardAt.Before(from) || p.HeardAt.Before(v.caughtUp); !blind {
 		p.Silence = now.Sub(later(from, p.HeardAt))
 	}
 	return p

@@ -21,9 +21,9 @@ type Snapshot struct {
 	// Ages is when a pod could become stuck with no change to any object, or zero.
 	Ages time.Time
 
-	compiled      config.Compiled
-	methodChanges uint64
-	answers       *answers
+	compiled                                    config.Compiled
+	methodChanges, ledgerChanges, configChanges uint64
+	answers                                     *answers
 }
 
 // Snapshot gathers the facts about one node.
@@ -31,19 +31,27 @@ func (v *View) Snapshot(name string) Snapshot {
 	compiler := v.configs.current()
 	settings, _ := compiler.Settings()
 	s := v.gather(name, settings)
-	s.World = world{Evaluator: v.options.CEL, Compiler: compiler, view: v, answers: s.answers}
-	if s.Facts.Node != nil {
-		s.compiled = compiler.ForNode(s.Facts.Node)
-		s.Facts.Plans = s.compiled.Plans
+	memo := cmp.Or(s.answers, &answers{})
+	if from := (basis{compiler, s.Facts.Node, s.configChanges}); memo.basis != from {
+		if *memo = (answers{basis: from}); from.node != nil {
+			memo.compiled = compiler.ForNode(from.node)
+		}
 	}
+	s.World = world{Evaluator: v.options.CEL, Compiler: compiler, view: v, answers: memo}
+	s.compiled, s.Facts.Plans = memo.compiled, memo.compiled.Plans
 	return s
+}
+
+// KeepAttemptsAndLedger puts those back to what they were in an older snapshot.
+func (s *Snapshot) KeepAttemptsAndLedger(old Snapshot) {
+	s.Facts.Attempts, s.Facts.Ledger, s.ledgerChanges = old.Facts.Attempts, old.Facts.Ledger, old.ledgerChanges
 }
 
 func (v *View) gather(name string, settings plan.Settings) Snapshot {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	n, now := v.node(name), v.Now()
-	s := Snapshot{Memory: n.memory, Now: now, methodChanges: v.methodChanges, answers: n.answers}
+	s := Snapshot{Memory: n.memory, Now: now, methodChanges: v.methodChanges, ledgerChanges: v.ledgerChanges, configChanges: v.configChanges, answers: n.answers}
 	s.Facts = core.Facts{
 		Name: name, Node: n.facts, Blind: v.blind(now), Settings: settings, Ledger: v.ledger, Controller: v.options.Controller,
 		Fences: n.fences, Attempts: maps.Clone(n.attempts), Leases: map[string]facts.Pulse{facts.KubeletLeases: v.kubelet(n, now)},
@@ -70,11 +78,14 @@ func (v *View) gather(name string, settings plan.Settings) Snapshot {
 }
 
 func (v *View) gatherForFences(n *node, f *core.Facts, now time.Time) {
-	f.Cluster, f.Jobs = v.count(f.Settings, now), map[string]core.Job{}
+	f.Cluster, f.Jobs = v.count(f.Settings, now), make(map[string]core.Job, len(n.attempts))
 	add := func(name string) {
+		var facts core.Job
 		if j := v.jobs[name]; j != nil {
-			f.Jobs[name] = j.facts()
+			facts = j.facts()
 		}
+		facts.Quiet = now.Sub(later(v.beats[name], v.liveSince))
+		f.Jobs[name] = facts
 	}
 	for name := range n.attempts {
 		add(name)
@@ -82,7 +93,9 @@ func (v *View) gatherForFences(n *node, f *core.Facts, now time.Time) {
 	for _, fence := range n.fences {
 		for i := range fence.Status.Steps {
 			for _, open := range fence.Status.Steps[i].Open {
-				add(open.Name)
+				if n.attempts[open.Name] == nil {
+					add(open.Name)
+				}
 			}
 		}
 	}
@@ -109,6 +122,9 @@ func (v *View) Commit(s Snapshot, d core.Decision) (newProblem string) {
 		reads[i] = hashOf(name)
 	}
 	if d.Needs.Active && !n.needs.Active || d.Needs.Uses != n.needs.Uses || s.methodChanges != v.methodChanges && !slices.Equal(reads, n.reads) {
+		v.changed(n.name)
+	}
+	if d.Needs.Ledger && s.ledgerChanges != v.ledgerChanges {
 		v.changed(n.name)
 	}
 	if d.Needs.Timeout != n.needs.Timeout {

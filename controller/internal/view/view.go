@@ -43,7 +43,9 @@ type View struct {
 	// fenceNodes and attemptNodes say whose an object is, once only its name is known.
 	fenceNodes, attemptNodes map[string]string
 	jobs                     map[string]*job
-	workloads                workloads
+	// beats holds when each attempt's executor was last seen to beat.
+	beats     map[string]time.Time
+	workloads workloads
 	// active holds the nodes that have a fence at work.
 	active map[string]*node
 
@@ -51,13 +53,17 @@ type View struct {
 	ledgerErr error
 	// lastPulse is when a watch last showed itself to be live, and liveSince when the last gap ended.
 	lastPulse, liveSince time.Time
-	cluster              guard.Cluster
-	counted              time.Time
-	usePods, useEvents   int
+	// caughtUp is when the backlog of that gap is taken to be through.
+	caughtUp           time.Time
+	cluster            guard.Cluster
+	counted            time.Time
+	usePods, useEvents int
 	// changes grows when a policy's status could change.
 	changes uint64
 	// methodChanges grows when a method or a template does.
 	methodChanges uint64
+	// ledgerChanges grows when the ledger does, and configChanges when any other ConfigMap does.
+	ledgerChanges, configChanges uint64
 }
 
 // node is all that is kept under one node's name.
@@ -85,6 +91,7 @@ func New(o Options) *View {
 	v := &View{
 		options: o, configs: newConfigs(o.CEL), nodes: map[string]*node{}, leases: map[string][]*lease{},
 		fenceNodes: map[string]string{}, attemptNodes: map[string]string{}, jobs: map[string]*job{}, active: map[string]*node{},
+		beats: map[string]time.Time{},
 	}
 	return v
 }

@@ -1,0 +1,93 @@
+package main
+
+// mutation breaks one rule by replacing a piece of text, which its file must hold exactly once.
+type mutation struct {
+	promise, breaks string
+	file, from, to  string
+	// test is the test in pkg that must notice.
+	pkg, test string
+}
+
+const (
+	internal   = "controller/internal/"
+	simulation = "./" + internal + "simulation"
+	seeds      = "TestSeedsKeepEveryPromise"
+)
+
+var mutations = []mutation{
+	{
+		promise: "P1", breaks: "a release needs no proof",
+		file: internal + "core/gates.go", from: "\tproofStands,\n", to: "",
+		pkg: simulation, test: seeds,
+	},
+	{
+		promise: "P1", breaks: "feeds need not be off together",
+		file: internal + "core/proof.go", from: "&& !f.any(overtaken)", to: "&& overtaken != nil",
+		pkg: simulation, test: "TestFeedsThatWereNeverOffTogetherAreNoProof",
+	},
+	{
+		promise: "P2", breaks: "a permit never runs out",
+		file: internal + "permit/session.go", from: "return min(p.Lifetime.Or(0), Lifetime) - now.Sub(sent)", to: "return time.Hour - now.Sub(sent)",
+		pkg: simulation, test: "TestAPermitRunsOutInAnExecutorThatHearsNothingMore",
+	},
+	{
+		promise: "P2", breaks: "a permit may rest on the cache",
+		file: internal + "reconcile/reconcile.go", from: "if d.Grave && d.Writes() {", to: "if false {",
+		pkg: simulation, test: "TestAStaleCacheSwitchesNothingOff",
+	},
+	{
+		promise: "P3", breaks: "the budget allows one more",
+		file: internal + "guard/limits.go", from: "len(stopping) < c.Budget", to: "len(stopping) <= c.Budget",
+		pkg: simulation, test: "TestTheBudgetHoldsAcrossPoliciesAndLeaders",
+	},
+	{
+		promise: "P3", breaks: "there is no storm guard",
+		file: internal + "guard/storm.go", from: "return count > 1 &&", to: "return count > 100 &&",
+		pkg: simulation, test: seeds,
+	},
+	{
+		promise: "P3", breaks: "half of a quorum is enough",
+		file: internal + "guard/limits.go", from: "need := m.Total/2 + 1", to: "need := m.Total / 2",
+		pkg: simulation, test: "TestTheSecondOfThreeControlPlaneNodesIsNotSwitchedOff",
+	},
+	{
+		promise: "P4", breaks: "an executor is given up on the cache's word",
+		file: internal + "core/absorb.go", from: "if a.Spec.Dismissed && f.close(", to: "if f.close(",
+		pkg: simulation, test: "TestALateCacheDoesNotRunAFinishedStepAgain",
+	},
+	{
+		promise: "P4", breaks: "an off is not recorded before it is sent",
+		file: internal + "core/absorb.go", from: "s.Changed || status.Acted ||", to: "s.Changed ||",
+		pkg: simulation, test: "TestAMishapAtAnyWriteLeavesOnePowerCycle",
+	},
+	{
+		promise: "P5", breaks: "a reboot switches on what it did not switch off",
+		file: internal + "core/gates.go", from: "case !f.step(s.Reverses).Changed:", to: "case false:",
+		pkg: simulation, test: seeds,
+	},
+	{
+		promise: "P5", breaks: "a recovery skips its undos",
+		file: internal + "core/recover.go", from: `case s.Changed && s.Undo != "" &&`, to: `case s.Changed && s.Undo == "undo" &&`,
+		pkg: simulation, test: seeds,
+	},
+	{
+		promise: "P6", breaks: "a fence that gave up does not say how to go on",
+		file: internal + "core/wait.go", from: `w.message += "; or " + f.confirmHint()`, to: `w.message += "."`,
+		pkg: simulation, test: seeds,
+	},
+	{
+		promise: "P6", breaks: "a slot of the budget is never freed",
+		file: internal + "core/guards.go", from: "if slot.Node == d.Name &&", to: "if slot.Node == d.Name && !slot.Budget &&",
+		pkg: simulation, test: seeds,
+	},
+	{
+		promise: "P7", breaks: "an agent's words are not redacted",
+		file: "internal/pluginhost/call.go", from: "if c.Unredacted {", to: "if true {",
+		pkg: "./internal/pluginhost", test: "TestAnEchoedPasswordShowsNowhere",
+	},
+	{
+		promise: "P7", breaks: "a Secret's values are not handed to the redactor",
+		file: internal + "params/resolve.go", from: "r.Secrets = append(r.Secrets, e.Value)", to: "",
+		pkg: "./" + internal + "params", test: "TestOverriddenSecretsAreRedactedEvenAfterAnError",
+	},
+}
