@@ -43,7 +43,7 @@ type stage struct {
 func meanStages(ctx context.Context, c *lab.Controller) ([]stage, error) {
 	metrics, err := scrape(ctx, c, "nodefence_failover_stage_seconds")
 	var stages []stage
-	for _, name := range []string{"detection", "grace", "job_start", "plugin_start", "device", "proof", "release"} {
+	for _, name := range []string{"detection", "grace", "job_start", "plugin_start", "wait", "device", "proof", "release"} {
 		for _, m := range metrics {
 			if h := m.GetHistogram(); m.GetLabel()[0].GetValue() == name && h.GetSampleCount() > 0 {
 				stages = append(stages, stage{"`" + name + "`", h.GetSampleSum() / float64(h.GetSampleCount())})
