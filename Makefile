@@ -34,7 +34,7 @@ generate: $(TOOLS)/controller-gen $(TOOLS)/protoc-gen-go $(TOOLS)/protoc-gen-go-
 	$(TOOLS)/controller-gen object crd paths=./crds/... paths=./internal/attempt output:crd:dir=crds/manifests
 	PATH="$(TOOLS):$$PATH" $(call install,buf) generate --template sdk/proto/buf.gen.yaml sdk/proto
 	go run ./agents/internal/generate
-	go generate ./deploy
+	go run ./deploy/internal/cmd/manifests
 
 check-generated: ## Fail if `make generate` or `go mod tidy` would change a file
 	.ci/unchanged-by $(MAKE) --no-print-directory generate

@@ -19,7 +19,7 @@ release = go run ./deploy/internal/cmd/release -version '$(RELEASE_VERSION)' -go
 .PHONY: manifests images dist test-dist test-vms
 
 manifests: ## Make deploy/manifests from the chart
-	go generate ./deploy
+	go run ./deploy/internal/cmd/manifests
 
 images: ## Write OCI archives to dist/images, and push them if REGISTRY and VERSION are given
 	$(if $(and $(REGISTRY),$(filter $(DEVELOPMENT_VERSION),$(RELEASE_VERSION))),$(error pushing to $(REGISTRY) needs a VERSION, such as VERSION=v0.1.0))

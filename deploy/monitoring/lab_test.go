@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
-	"github.com/nodefence/nodefence/deploy"
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/internal/lab/devices/redfishmock"
+	"github.com/nodefence/nodefence/internal/lab/installed"
 	"github.com/nodefence/nodefence/internal/lab/labtest"
 )
 
@@ -117,7 +117,7 @@ func startUnready(t *testing.T, c *labtest.Cluster) *lab.Controller {
 	if err := controller.Ready(ctx); err == nil || !strings.Contains(err.Error(), "503") || !strings.Contains(err.Error(), "RBAC") {
 		t.Errorf("/readyz of a controller without rights: %v", err)
 	}
-	must(t, c.Apply(ctx, deploy.Manifests()...))
+	must(t, c.Apply(ctx, installed.Manifests()...))
 	c.Eventually("it to be ready", controller.Ready)
 	return controller
 }

@@ -19,10 +19,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodefence/nodefence/crds/v1alpha1"
-	"github.com/nodefence/nodefence/deploy"
 	"github.com/nodefence/nodefence/internal/attempt"
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
 	"github.com/nodefence/nodefence/internal/lab/devices/vspheresim"
+	"github.com/nodefence/nodefence/internal/lab/installed"
 	"github.com/nodefence/nodefence/internal/lab/kubelet"
 )
 
@@ -110,7 +110,7 @@ func (l *Lab) start(ctx context.Context) (err error) {
 	}
 	l.onStop(l.ControlPlane.Stop)
 	if !l.options.NoInstall {
-		if err := l.Apply(ctx, deploy.Manifests()...); err != nil {
+		if err := l.Apply(ctx, installed.Manifests()...); err != nil {
 			return fmt.Errorf("installing nodefence: %w", err)
 		}
 	}

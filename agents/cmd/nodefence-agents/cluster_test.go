@@ -14,10 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/nodefence/nodefence/deploy"
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
 	"github.com/nodefence/nodefence/internal/lab/devices"
 	"github.com/nodefence/nodefence/internal/lab/devices/vspheresim"
+	"github.com/nodefence/nodefence/internal/lab/installed"
 	"github.com/nodefence/nodefence/sdk"
 )
 
@@ -31,7 +31,7 @@ var (
 		if plane, err = controlplane.Start(ctx, controlplane.Options{APIServerOnly: true}); err != nil {
 			return "", err
 		}
-		if err := plane.Apply(ctx, deploy.Manifests()...); err != nil {
+		if err := plane.Apply(ctx, installed.Manifests()...); err != nil {
 			return "", err
 		}
 		config, err := plane.ServiceAccountConfig(ctx, "nodefence-system", "nodefence-agent-vsphere-taint")

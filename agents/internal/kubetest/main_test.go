@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/nodefence/nodefence/deploy"
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
+	"github.com/nodefence/nodefence/internal/lab/installed"
 	"github.com/nodefence/nodefence/sdk"
 )
 
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	var err error
 	if shared, err = controlplane.Start(ctx, controlplane.Options{APIServerOnly: true}); err == nil {
 		defer shared.Stop()
-		err = shared.Apply(ctx, deploy.Manifests()...)
+		err = shared.Apply(ctx, installed.Manifests()...)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/catalog"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
-	"github.com/nodefence/nodefence/deploy"
+	"github.com/nodefence/nodefence/internal/lab/installed"
 )
 
 func custom(name string, effect api.Effect) *api.FenceAgent {
@@ -42,7 +42,7 @@ func TestARefusedNameComesWithTheFix(t *testing.T) {
 }
 
 func TestEachBuiltinAgentSurvivesAFenceAgentAndHasItsAccount(t *testing.T) {
-	rbac := bytes.Join(deploy.Manifests(), nil)
+	rbac := bytes.Join(installed.Manifests(), nil)
 	if len(catalog.Builtins()) == 0 {
 		t.Fatal("there are no built-in agents")
 	}

@@ -56,9 +56,15 @@ func Render(ctx context.Context, root string) (map[string]string, error) {
 		Dir + "/namespace.yaml":     ours + namespace,
 		Dir + "/image-fields.yaml":  ours + imageFields,
 	}
-	for name, documents := range templates {
-		files[path.Join(Dir, name)] = fmt.Sprintf(header, "deploy/chart/templates/"+name) + strings.Join(documents, "---\n")
+	rights := []string{ours + namespace}
+	for _, name := range slices.Sorted(maps.Keys(templates)) {
+		files[path.Join(Dir, name)] = fmt.Sprintf(header, "deploy/chart/templates/"+name) + strings.Join(templates[name], "---\n")
+		if strings.HasPrefix(name, "rbac/") || name == "admission.yaml" {
+			rights = append(rights, templates[name]...)
+		}
 	}
+	// The lab compiles these in, and Go embeds only what is in a package's own folder.
+	files["internal/lab/installed/rights.yaml"] = strings.Join(rights, "---\n")
 	return files, nil
 }
 

@@ -1,4 +1,4 @@
-// Command manifests writes the plain manifests. `go generate` runs it in the folder deploy.
+// Command manifests writes the plain manifests. Run it from the root of the checkout.
 package main
 
 import (
@@ -10,7 +10,7 @@ import (
 )
 
 func main() {
-	if err := manifests.Write(context.Background(), ".."); err != nil {
+	if err := manifests.Write(context.Background(), "."); err != nil {
 		fmt.Fprintln(os.Stderr, "manifests:", err)
 		os.Exit(1)
 	}

@@ -1,0 +1,146 @@
+package deploy_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/kubelet"
+	"github.com/nodefence/nodefence/internal/packaging/command"
+)
+
+// The lab's pods share this machine's ports.
+const anyPort = "--http-address=127.0.0.1:0"
+
+// An emptyCluster has three nodes that can pull r.invalid's images, and nothing of nodefence.
+type emptyCluster struct {
+	*lab.Lab
+	t         *testing.T
+	namespace string
+}
+
+func startEmptyCluster(t *testing.T, namespace string) emptyCluster {
+	bin, err := lab.Build("./controller/cmd/...", "./agents/cmd/...")
+	must(t, err)
+	l, err := lab.Start(t.Context(), lab.Options{Nodes: 3, NoInstall: true, NoController: true})
+	must(t, err)
+	t.Cleanup(l.Stop)
+	for _, program := range []string{"nodefence-controller", "nodefence-executor"} {
+		l.Fleet.SetImage("r.invalid/"+program+":v1.0.0", kubelet.Image{Dir: bin, Entrypoint: []string{program}})
+	}
+	return emptyCluster{l, t, namespace}
+}
+
+func (c emptyCluster) helm(args ...string) error {
+	_, err := command.Helm(c.t.Context(), append(args, "--kubeconfig", c.Kubeconfig(), "--namespace", c.namespace, "--wait")...)
+	return err
+}
+
+func (c emptyCluster) kubectl(args ...string) string {
+	c.t.Helper()
+	out, err := command.Kubectl(c.t.Context(), append(args, "--kubeconfig", c.Kubeconfig(), "--cache-dir", c.Dir())...)
+	must(c.t, err)
+	return string(out)
+}
+
+// replicaNodes waits until two controllers run.
+func (c emptyCluster) replicaNodes() (nodes []string) {
+	must(c.t, lab.Await(c.t.Context(), "two controllers", func(ctx context.Context) error {
+		var pods corev1.PodList
+		err := c.Client.List(ctx, &pods, client.MatchingLabels{"app.kubernetes.io/component": "controller"}, client.MatchingFields{"status.phase": "Running"})
+		if err != nil || len(pods.Items) != 2 {
+			return fmt.Errorf("%d run (%w)", len(pods.Items), err)
+		}
+		nodes = []string{pods.Items[0].Spec.NodeName, pods.Items[1].Spec.NodeName}
+		return nil
+	}))
+	if nodes[0] == nodes[1] {
+		c.t.Fatalf("both replicas are on %s", nodes[0])
+	}
+	return nodes
+}
+
+// fence hangs a replica's node, and returns once it is released. It stays off.
+func (c emptyCluster) fence() *lab.Node {
+	node := c.Node(c.replicaNodes()[0])
+	config, err := node.Config(lab.Redfish, lab.ConfigOptions{Method: []string{"action=off"}})
+	must(c.t, err)
+	must(c.t, c.Apply(c.t.Context(), []byte(strings.ReplaceAll(string(config), lab.Namespace, c.namespace))))
+	node.Hang()
+	_, err = node.AwaitPhase(c.t.Context(), v1alpha1.PhaseFenced)
+	must(c.t, err)
+	return node
+}
+
+func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
+	t.Parallel()
+	c, ctx := startEmptyCluster(t, "fencing"), t.Context()
+	c.kubectl("create", "namespace", c.namespace)
+	c.kubectl("label", "namespace", c.namespace, "pod-security.kubernetes.io/enforce=restricted")
+	install := []string{"upgrade", "--install", "nodefence", "chart", "--set", "image.registry=r.invalid,image.tag=v1.0.0", "--set", "extraArgs={" + anyPort + "}",
+		"--set", "config.grace_timeout=1,config.recover_timeout=1"}
+	must(t, c.helm(install...))
+	node := c.fence()
+
+	pods := c.kubectl("get", "pods", "--namespace", c.namespace, "--selector=app.kubernetes.io/component=controller", "--output=name")
+	must(t, c.helm(append(install, "--set", "log.level=debug")...))
+	if after := c.kubectl("get", "pods", "--namespace", c.namespace, "--selector=app.kubernetes.io/component=controller", "--output=name"); after == pods {
+		t.Fatalf("the upgrade replaced no pod of %s", pods)
+	}
+	wantError(t, c.helm("uninstall", "nodefence"), "nodefence-uninstall-check")
+	if said := c.kubectl("get", "pods", "--namespace", c.namespace, "--selector=job-name=nodefence-uninstall-check", "--output=jsonpath={..terminated.message}"); !strings.Contains(said, node.Name()) {
+		t.Errorf("the check said %q, which does not name %s", said, node.Name())
+	}
+
+	node.Restore()
+	_, err := node.AwaitFence(ctx, "recover and let go", func(fence *v1alpha1.NodeFence) bool {
+		return fence.Status.Phase == v1alpha1.PhaseRecovered && len(fence.Finalizers) == 0
+	})
+	must(t, err)
+	if actions := node.Actions(); !slices.Equal(actions, []string{"off"}) {
+		t.Errorf("the machine was told %v, want one off", actions)
+	}
+	must(t, c.helm("uninstall", "nodefence"))
+	must(t, node.Await(ctx, "have no taint or cordon", func(node *corev1.Node) bool { return len(node.Spec.Taints) == 0 && !node.Spec.Unschedulable }))
+	kinds := "deployments,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,priorityclasses,validatingadmissionpolicies"
+	for line := range strings.Lines(c.kubectl("get", kinds, "--all-namespaces", "--output=name")) {
+		if strings.Contains(line, "nodefence") {
+			t.Errorf("uninstalling left %s", line)
+		}
+	}
+
+	must(t, c.helm(install...))
+	if fences, err := node.Fences(ctx); err != nil || len(fences) != 1 {
+		t.Errorf("after installing again there are %d fences (%v), want the history kept", len(fences), err)
+	}
+}
+
+const overlay = `resources: [%s]
+images:
+- {name: localhost/nodefence-controller, newName: r.invalid/nodefence-controller, newTag: v1.0.0}
+- {name: localhost/nodefence-executor, newName: r.invalid/nodefence-executor, newTag: v1.0.0}
+patches:
+- target: {kind: Deployment}
+  patch: '[{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": %q}]'
+`
+
+func TestKustomizeOverlayWithItsOwnImagesFencesANode(t *testing.T) {
+	t.Parallel()
+	c, dir := startEmptyCluster(t, lab.Namespace), t.TempDir()
+	base, err := filepath.Abs("manifests")
+	must(t, err)
+	base, err = filepath.Rel(dir, base) // kustomize refuses an absolute path
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, overlay, base, anyPort), 0o600))
+	c.kubectl("apply", "--kustomize", dir, "--warnings-as-errors")
+	c.fence()
+}

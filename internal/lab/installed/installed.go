@@ -1,0 +1,23 @@
+// Package installed holds what the plain manifests put in a cluster, less the controller, which a lab runs itself.
+package installed
+
+import (
+	_ "embed"
+	"io/fs"
+
+	"github.com/nodefence/nodefence/crds"
+)
+
+//go:embed rights.yaml
+var rights []byte
+
+// Manifests returns the CRDs, the namespace, the rights and the admission policies, in the order to apply them.
+func Manifests() (all [][]byte) {
+	// The pattern is fixed and the files are compiled in, so nothing can fail.
+	names, _ := fs.Glob(crds.Files, "manifests/*.yaml")
+	for _, name := range names {
+		data, _ := crds.Files.ReadFile(name)
+		all = append(all, data)
+	}
+	return append(all, rights)
+}
