@@ -82,6 +82,7 @@ func newRoot(kube *cluster.Connection) *cobra.Command {
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl nodefence"},
 		Short:       "Check, explain and steer node fencing",
 		Long:        "Check, explain and steer node fencing.\n\n" + console.ExitCodesHelp,
+		Example:     "  kubectl nodefence status\n  kubectl nodefence why node1",
 		Version:     version.String(),
 
 		SilenceErrors: true,

@@ -17,6 +17,8 @@ const (
 	usualWidth, leastWidth, mostWidth = 80, 40, 120
 	labelWidth                        = 12
 	longestText                       = 8192
+	// longestList has room for the name of every node.
+	longestList = 4 << 20
 )
 
 // Page writes text for people. Whatever it is given is wrapped, and cannot steer the terminal.
@@ -80,7 +82,7 @@ func (p Page) Blank() { fmt.Fprintln(p.w) }
 
 // Command writes a line to be copied, so it is never broken.
 func (p Page) Command(indent, line string) {
-	fmt.Fprintln(p.w, indent+p.Bold(text.Line(line, longestText)))
+	fmt.Fprintln(p.w, indent+p.Bold(text.Line(line, longestList)))
 }
 
 // Hang writes lead, which the caller vouches for, and then the words, with later lines indented as far.
@@ -101,7 +103,7 @@ func (p Page) Hang(lead, words string) {
 
 func fill(words string, width int) []string {
 	lines := []string{""}
-	for word := range strings.FieldsSeq(text.Line(words, longestText)) {
+	for word := range strings.FieldsSeq(text.Line(words, longestList)) {
 		switch last := &lines[len(lines)-1]; {
 		case *last == "":
 			*last = word

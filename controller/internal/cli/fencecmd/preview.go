@@ -112,8 +112,8 @@ func (rs requests) warnings(s *survey.Survey) []string {
 	}
 	acting := rs.only(func(r *request) bool { return !r.dry(s) })
 	stopping := acting.only(func(r *request) bool { return slices.ContainsFunc(r.plan.Steps, stops) })
-	if up := stopping.only(func(r *request) bool { return s.Up(r.node) }); len(up) > 0 {
-		warn("%s would lose power while up and running, with no clean shutdown.", console.Some(up.names(), 10))
+	if up := stopping.only(func(r *request) bool { return s.SeemsAlive(r.node) }); len(up) > 0 {
+		warn("%s may be running, and would lose power with no clean shutdown.", console.Some(up.names(), 10))
 	}
 	if together := stopping.only(func(r *request) bool { return r.plan.MaxConcurrent == 0 }); len(together) > 1 {
 		warn("these %d nodes can be down together: the budget switches off %d at a time, and does not wait for them to return. A policy's maxConcurrent does.",

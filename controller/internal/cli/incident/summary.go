@@ -110,7 +110,11 @@ func (s Summary) PrintName(p console.Page, now time.Time) {
 	if s.Plan != "" {
 		when += ", plan " + s.Plan
 	}
-	p.Fieldf("Fence", "%s, %s %s", s.Name, origin, when)
+	label := "Fence"
+	if s.Outcome != "" {
+		label = "Last fence"
+	}
+	p.Fieldf(label, "%s, %s %s", s.Name, origin, when)
 }
 
 // Check is a device check that has ended.

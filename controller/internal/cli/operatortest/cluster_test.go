@@ -109,10 +109,11 @@ func (o *operator) showsScheduledChecks(controller *lab.Controller) {
 func (o *operator) namesGuards(node1, node2, node3 *labtest.Node) {
 	o.Settings(patient, "roles=control-plane")
 	o.wantVerdict("node1", whycmd.Excluded)
-	o.Settings("lease_timeout=3s")
+	o.Settings(patient)
 	must(o.t, o.Node("boss1").Protect(o.t.Context(), lab.Redfish, lab.ConfigOptions{Node: []string{whenSick}}))
 	o.until("why boss1", "Guard: quorum guard: 0 of the 1 control-plane nodes")
 
+	o.Settings("lease_timeout=3s")
 	node2.Hang()
 	node3.Hang()
 	o.until("status", "storm HOLDING")

@@ -11,9 +11,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
@@ -30,7 +32,11 @@ var (
 	must   = labtest.Must
 )
 
-func TestMain(m *testing.M) { labtest.Main(m) }
+func TestMain(m *testing.M) {
+	// All start at once, or the longest might start last.
+	os.Args = slices.Insert(os.Args, 1, "-test.parallel=24")
+	labtest.Main(m)
+}
 
 // operator is someone with a shell and a kubeconfig.
 type operator struct {
@@ -140,7 +146,10 @@ func (o *operator) show(line string, code int, texts ...string) {
 // until repeats a command until it prints the texts.
 func (o *operator) until(line string, texts ...string) {
 	o.t.Helper()
+	pace := time.NewTicker(300 * time.Millisecond) // each try is a process
+	defer pace.Stop()
 	o.Eventually(line, func(context.Context) error {
+		<-pace.C
 		out, _ := o.command(line).CombinedOutput()
 		return lacks(string(out), texts...)
 	})

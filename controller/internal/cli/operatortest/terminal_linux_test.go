@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
@@ -127,6 +128,21 @@ func TestColourIsForTerminalsAndMessagesCannotSteerThem(t *testing.T) {
 	}
 	o.run("why evil1 -o json", 0, "owned")
 	o.run("status evil1 -o yaml", 0, "owned")
+}
+
+func TestACheckInProgressDoesNotReadAsAPowerOff(t *testing.T) {
+	o := shared(t)
+	n := o.Add("lag1")
+	n.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{whenSick}})
+	bmc, err := n.Redfish()
+	must(t, err)
+	bmc.SetLatency(time.Second)
+	check := o.onTerminal("check lag1")
+	check.awaitText("asking the device of power")
+	bmc.SetLatency(0)
+	if raw := check.end(0); !strings.Contains(raw, "0 of 1 done") || strings.Contains(raw, "redfish off") {
+		t.Errorf("the progress was:\n%q", raw)
+	}
 }
 
 func TestADeadBMCIsWatchedConfirmedAndRecovered(t *testing.T) {

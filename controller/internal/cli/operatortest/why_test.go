@@ -80,6 +80,16 @@ func TestWhyReadsPodsEventsAndADaemonsLease(t *testing.T) {
 	o.run("fence busy1 --policy oops", 3, `User "viewer" cannot create resource "nodefences"`)
 }
 
+func TestWhySaysThatACancelMutesTheTrigger(t *testing.T) {
+	o := shared(t)
+	n := o.Add("muted1")
+	o.policy("mute", "muted1", `trigger: {when: "node.ready", for: 1h}, steps: [{name: cordon, agent: cordon}]`)
+	n.Phase(api.PhaseSuspected)
+	o.wantVerdict("muted1", whycmd.UnderWay)
+	o.run("cancel muted1", 0, "cancelled")
+	o.until("why muted1", "its fence was cancelled", "muted until it clears", "kubectl nodefence fence muted1 --policy mute")
+}
+
 func TestANodeWithASlowClockIsNotTakenForDead(t *testing.T) {
 	o := shared(t)
 	n := o.AddWith(lab.NodeOptions{Name: "slow1", Heartbeat: kubelet.Heartbeat{ClockSkew: -time.Hour}})

@@ -19,8 +19,8 @@ func NewRetry(kube *cluster.Connection) *cobra.Command {
 		Long: `Give a step that gave up, or that waits to retry, a fresh start with all its
 retries. Its Secret is read afresh. A mended ConfigMap needs no retry.
 
-It asks first if the node is up, and a step that would stop or disrupt it is
-still to run.`,
+It asks first if the fence was requested, and has yet to stop or disrupt a node
+that is running.`,
 		Example: "  kubectl nodefence retry node1",
 	}, kube, retry)
 }
@@ -42,7 +42,8 @@ func retry(ctx context.Context, s *steering, args []string) error {
 	harm := incident.Step(f, func(s api.StepStatus) bool {
 		return survey.Harmful(s.PlannedStep) && s.State != api.StepSucceeded && s.State != api.StepSkipped
 	})
-	if harm != nil && !incident.Dry(f) && s.Up(s.Nodes[args[0]]) {
+	// A triggered fence harms a node only while its trigger holds. A request has no such check, however old it is.
+	if harm != nil && !f.Spec.Triggered && !incident.Dry(f) && s.SeemsAlive(s.Nodes[args[0]]) {
 		s.aside.In(s.aside.Bold).Textf("This lets the step %s run on %s:", harm.Name, args[0])
 		s.aside.Hang("  ", incident.Does(harm.PlannedStep))
 		s.warnIfUp(f, harm)

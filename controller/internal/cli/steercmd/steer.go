@@ -113,7 +113,7 @@ func (s *steering) warnUnseen() {
 
 // warnIfUp says so when a step would switch off a machine that is running.
 func (s *steering) warnIfUp(f *api.NodeFence, step *api.StepStatus) {
-	if step != nil && step.Effect == api.EffectStop && s.Up(s.Nodes[f.Spec.NodeName]) {
-		s.aside.Warnf("%s would lose power while up and running, with no clean shutdown.", f.Spec.NodeName)
+	if step != nil && step.Effect == api.EffectStop && s.SeemsAlive(s.Nodes[f.Spec.NodeName]) {
+		s.aside.Warnf("%s may be running, and would lose power with no clean shutdown.", f.Spec.NodeName)
 	}
 }

@@ -10,8 +10,13 @@ import (
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
-// Up reports whether a node is Ready and heartbeats.
-func (s *Survey) Up(n *facts.Node) bool {
+// SeemsAlive reports whether a node is Ready or heartbeats, so that a wrong clock cannot hide a warning.
+func (s *Survey) SeemsAlive(n *facts.Node) bool {
+	pulse := s.Pulses[n.Name]
+	return n.Ready || pulse.Exists && !pulse.Stale(s.Settings.LeaseTimeout)
+}
+
+func (s *Survey) healthy(n *facts.Node) bool {
 	return n.Ready && !s.Pulses[n.Name].Stale(s.Settings.LeaseTimeout)
 }
 
@@ -19,12 +24,12 @@ func (s *Survey) countHealth() guard.Cluster {
 	c := guard.Cluster{Nodes: len(s.Nodes), Quorums: []guard.Members{{Quorum: facts.QuorumControlPlane}, {Quorum: facts.QuorumEtcd}}}
 	for _, name := range s.Names() {
 		n := s.Nodes[name]
-		if n.EverReady && !s.Up(n) {
+		if n.EverReady && !s.healthy(n) {
 			c.Unhealthy++
 		}
 		for i := range c.Quorums {
 			if members := &c.Quorums[i]; slices.Contains(n.Quorums(), members.Quorum) {
-				if members.Total++; s.Up(n) {
+				if members.Total++; s.healthy(n) {
 					members.Up = append(members.Up, name)
 				}
 			}
