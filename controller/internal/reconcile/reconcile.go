@@ -53,6 +53,11 @@ func (r *Reconciler) Node(ctx context.Context, name string) (time.Time, error) {
 	}
 	s := r.View.Snapshot(name)
 	d := core.Decide(s.Facts, s.World, s.Memory, s.Now)
+	if d.Writes() {
+		if at := r.View.Pace(name); !at.IsZero() {
+			d = core.Decision{Wake: at, Memory: d.Memory, Needs: d.Needs, Problem: d.Problem}
+		}
+	}
 	var err error
 	if d.Grave && d.Writes() {
 		var fresh view.Snapshot

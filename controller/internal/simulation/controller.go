@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -56,9 +57,9 @@ type item struct {
 	dirty, running bool
 	wakeAt         time.Duration
 	failures       int
-	// runs counts the runs since second began.
-	runs   int
-	second time.Duration
+	// runs counts the runs since round began.
+	runs  int
+	round time.Duration
 }
 
 func (w *world) startController(host *machine, skew time.Duration) *controller {
@@ -131,6 +132,9 @@ func (c *controller) campaign() {
 		})
 	}
 	leads := c.renewedAt > 0 && w.now-c.renewedAt < renewDeadline || w.now < c.usurpsUntil && c.view.Synced()
+	if leads && slices.ContainsFunc(w.controllers, func(other *controller) bool { return other != c && other.leading }) {
+		w.rivalsUntil = w.now + 2*roundEvery
+	}
 	if leads == c.leading {
 		return
 	}

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
+
 	"github.com/nodefence/nodefence/controller/internal/view"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/attempt"
 )
 
 // fault is one kind of thing that goes wrong.
@@ -104,6 +107,16 @@ var processFaults = []fault{
 		}
 	})},
 	{"an executor's machine hangs", 2, onExecutor(func(h *hit, e *executor) { e.host.hang(); h.lasting(e.host.resume) })},
+	{"an attempt is deleted", 2, onExecutor(func(h *hit, e *executor) {
+		if a := find[*attempt.FenceAttempt](&h.store, e.attempt); a != nil && a.Status.Result == nil && h.apiAnswers() {
+			h.store.remove(a)
+		}
+	})},
+	{"a Job is deleted", 2, onExecutor(func(h *hit, e *executor) {
+		if job := find[*batchv1.Job](&h.store, e.attempt); job != nil && h.apiAnswers() {
+			h.store.remove(job)
+		}
+	})},
 	{"an image cannot be pulled", 1, func(h *hit) bool { h.noImage = true; return h.lasting(func() { h.noImage = false }) }},
 	{"a node's clock jumps", 2, func(h *hit) bool { h.m.skew = time.Duration(h.roll%7200-3600) * time.Second; return true }},
 }
@@ -174,6 +187,10 @@ var networkFaults = []fault{
 		h.latency = time.Duration(h.roll%1500+50) * time.Millisecond
 		return h.lasting(func() { h.latency = usualLatency })
 	}},
+	{"heartbeats are late", 2, func(h *hit) bool {
+		h.m.lateness = 15 * time.Second
+		return h.lasting(func() { h.m.lateness = 0 })
+	}},
 	{"a zone is cut off", 1, func(h *hit) bool {
 		zone := h.machines[h.roll%2*h.nodes/2:][:h.nodes/2]
 		for _, m := range zone {
@@ -231,6 +248,7 @@ var peopleFaults = []fault{
 	{"a fence is retried", 1, onFence((*incident).retry)},
 	{"a fence is approved", 2, onFence((*incident).approve)},
 	{"a machine is unplugged and confirmed", 2, onFence((*incident).unplugAndConfirm)},
+	{"a check is requested", 1, byPerson(func(h *hit) { h.request(h.m, api.NodeFenceSpec{Check: true}) })},
 	{"someone switches a machine on", 4, func(h *hit) bool {
 		off := slices.ContainsFunc(h.m.devices(), func(d *device) bool { return !d.on })
 		h.m.switchOn(func(*device) bool { return true })

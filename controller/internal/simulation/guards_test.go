@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -212,10 +213,32 @@ func TestScheduledChecksAreSpreadOverTheInterval(t *testing.T) {
 
 func TestHeartbeatsThatQueuedUpForAFrozenControllerHideNoStorm(t *testing.T) {
 	s := begin(t, setup{})
-	s.freeze(s.leader.process, time.Minute)
+	s.freeze(s.leader.process, 45*time.Second)
 	s.pass(heartbeatEvery + time.Second)
 	hang(s.machines[:3])
 	s.request(s.m, api.NodeFenceSpec{})
-	s.awaitReason(s.m, api.ReasonStorm)
+	s.awaitReason(s.machines[1], api.ReasonStorm)
 	s.wantCommands("")
+}
+
+func TestTwoLeadersDoNotFightOverAHeldFencesJobs(t *testing.T) {
+	s := begin(t, setup{plans: []string{"approval"}, replicas: 2})
+	s.m.hang()
+	i := s.awaitReason(s.m, api.ReasonApproval)
+	s.pass(10 * time.Second)
+	for _, c := range s.controllers {
+		c.usurpsUntil = never
+	}
+	s.pass(time.Minute)
+	s.require(i.step("power").Jobs < 100, "%d Jobs were made in a minute", i.step("power").Jobs)
+}
+
+func TestTwoLeadersDoNotFloodTheAPIServer(t *testing.T) {
+	s := withPolicy(t, setup{replicas: 2}, strings.Replace(policies["reboot"], "for: 6s", "for: 5m", 1))
+	for _, c := range s.controllers {
+		c.usurpsUntil = never
+	}
+	s.m.hang()
+	s.pass(time.Minute)
+	s.require(s.writes[aController] < 1500, "they wrote %d times in a minute", s.writes[aController])
 }

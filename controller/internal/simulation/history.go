@@ -27,6 +27,8 @@ type history struct {
 	// the cool-down of the last one that it recorded ends.
 	lastCalm, coolsUntil, markedAt time.Duration
 	stormMarked                    bool
+	// rivalsUntil is two rounds after two controllers last led at once.
+	rivalsUntil time.Duration
 	// watchLag is the most by which a fault has lately held back news of other nodes, up to lagUntil.
 	watchLag, lagUntil time.Duration
 }

@@ -16,8 +16,8 @@ const (
 	patience = 15 * time.Minute
 	// roundEvery is how often people read what the fences say.
 	roundEvery = 10 * time.Second
-	// mostRuns is how often one node may be decided within a second.
-	mostRuns = 500
+	// mostRuns is how often one node may be decided within a round, and mostRivalRuns how often while two controllers lead.
+	mostRuns, mostRivalRuns = 250, 1500
 )
 
 // checkSaysWhy is P6 at each write: a fence that has been taken up says what it is doing.
@@ -28,10 +28,10 @@ func (w *world) checkSaysWhy(i *incident) {
 }
 
 func (w *world) checkPace(it *item) {
-	if w.now-it.second > time.Second {
-		it.second, it.runs = w.now, 0
+	if w.now-it.round > roundEvery {
+		it.round, it.runs = w.now, 0
 	}
-	if it.runs++; it.runs > mostRuns {
+	if it.runs++; it.runs > mostRivalRuns || it.runs > mostRuns && w.now > w.rivalsUntil {
 		w.violate("P6", "the controller spins on %q", it.name)
 	}
 }

@@ -62,7 +62,9 @@ func (t *tally) work() {
 			t.counts[what] += count
 		}
 		if w.violation != nil {
-			t.failed[seed] = w.violation
+			if t.failed[seed] = w.violation; *mostFailures > 1 {
+				fmt.Printf("seed %d: %s\n", seed, w.violation)
+			}
 		}
 		t.Unlock()
 	}

@@ -76,6 +76,9 @@ type node struct {
 	fences           []*api.NodeFence
 	attempts         map[string]*attempt.FenceAttempt
 
+	// spentUntil is when the node's allowance of writes will be whole again.
+	spentUntil time.Time
+
 	// The rest is from the last decision.
 	memory   core.Memory
 	needs    core.Needs
