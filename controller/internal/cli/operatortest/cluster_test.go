@@ -28,7 +28,7 @@ func TestTheWholeCluster(t *testing.T) {
 	o.AddWith(lab.NodeOptions{Name: "boss1", Labels: map[string]string{"node-role.kubernetes.io/control-plane": ""}})
 	node1.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{whenSick}})
 	node2.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{whenSick}, Password: "wrong"})
-	node3.MustProtect(lab.Redfish, lab.ConfigOptions{Method: []string{"adress=x"}})
+	node3.MustProtect(lab.Redfish, lab.ConfigOptions{Method: []string{"addrss=x"}})
 
 	o.show("why node1", 0, "no controller is running")
 	o.show("check --all", 1, "needs the controller")
