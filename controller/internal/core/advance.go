@@ -61,7 +61,7 @@ func (f *fence) next() *wait {
 func (f *fence) fenceNode() *wait {
 	f.noticeReadings()
 	f.skipToRelease()
-	steps := f.remaining()
+	steps := f.feedsFirst(f.remaining())
 	if release := f.nextRelease(); release != nil && f.confirmed() {
 		f.start()
 		f.releaseOnWord(release)
@@ -81,9 +81,24 @@ func (f *fence) fenceNode() *wait {
 	return w
 }
 
+// feedsFirst moves a step's `on` behind those of its fallback, since a BMC may draw its power from those feeds.
+func (f *fence) feedsFirst(steps []*step) []*step {
+	for i := 1; i < len(steps); i++ {
+		if own, next := steps[i-1].Reverses, steps[i].Reverses; own != "" && next != "" && f.step(next).FallbackFor == own {
+			steps[i-1], steps[i] = steps[i], steps[i-1]
+		}
+	}
+	return steps
+}
+
 // walk takes the steps in order, and returns what the first unfinished one waits for.
 func (f *fence) walk(steps []*step) *wait {
+	var failed *step
 	for _, s := range steps {
+		// One feed that cannot be switched on must not keep the others off.
+		if failed != nil && (!f.switchesOn(failed) || !f.switchesOn(s)) {
+			break
+		}
 		if unfinished(s) && !f.inPlay(s) {
 			f.finish(s, api.StepSkipped, "not needed: "+s.FallbackFor+" did not give up")
 		}
@@ -92,9 +107,12 @@ func (f *fence) walk(steps []*step) *wait {
 				return w.at(s)
 			}
 		}
-		if f.blocks(s) {
-			return f.giveUp(s).at(s)
+		if failed == nil && f.blocks(s) {
+			failed = s
 		}
+	}
+	if failed != nil {
+		return f.giveUp(failed).at(failed)
 	}
 	return nil
 }

@@ -89,7 +89,7 @@ func (f *fence) confirmNote() string {
 		return "the confirm was refused, because the node was heard from after it"
 	case c.State == api.ConfirmationLapsed:
 		return "the confirm has lapsed"
-	case f.nextRelease() == nil:
+	case f.nextRelease() == nil || f.dry():
 		return "the confirm does nothing, because no release is due"
 	case !f.confirmed():
 		return fmt.Sprintf("the confirm counts once the node has been silent for %s", f.Settings.LeaseTimeout)

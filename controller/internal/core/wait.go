@@ -77,7 +77,7 @@ func (f *fence) giveUp(s *step) *wait {
 	w.message = fmt.Sprintf("%s gave up: %s; mend it, then %s", s.Name, s.Message, f.command("retry"))
 	if s.WrongDevice {
 		w.reason = api.ReasonWrongDevice
-	} else if fencing(s) && s.Effect != api.EffectRelease && f.nextRelease() != nil {
+	} else if !f.dry() && fencing(s) && s.Effect != api.EffectRelease && f.nextRelease() != nil {
 		w.message += "; or " + f.confirmHint()
 	}
 	return w

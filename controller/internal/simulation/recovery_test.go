@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -138,4 +139,31 @@ func TestHistoryIsBoundedByCountAndAge(t *testing.T) {
 	s.require(len(all[*attempt.FenceAttempt](&s.store))+len(all[*batchv1.Job](&s.store)) == 0, "Jobs are kept")
 	s.pass(25 * time.Minute)
 	s.require(len(all[*api.NodeFence](&s.store)) == 0, "old fences are kept")
+}
+
+func TestFeedsComeOnBeforeTheBMCThatNeedsThem(t *testing.T) {
+	s := begin(t, setup{plans: []string{"fallback"}})
+	s.m.bmc.deaf = true
+	s.m.hang()
+	s.awaitRelease(s.m)
+	s.awaitQuiet()
+}
+
+func TestAFeedThatCannotBeSwitchedOnDoesNotKeepTheOtherOff(t *testing.T) {
+	s := begin(t, setup{plans: []string{"feeds"}})
+	s.m.hang()
+	s.awaitRelease(s.m)
+	s.m.feedA.dead = true
+	s.await("the machine was back", s.m.works)
+	s.awaitReason(s.m, api.ReasonUndoBlocked, "undo/a is blocked")
+	s.m.feedA.dead = false
+	s.awaitQuiet()
+}
+
+func TestADryRunAsksNobodyToSwitchAMachineOff(t *testing.T) {
+	s := begin(t, setup{settings: "dry_run=true"})
+	s.m.bmc.dead = true
+	s.m.hang()
+	i := s.awaitReason(s.m, api.ReasonStepFailed)
+	s.require(!strings.Contains(i.Status.Message, "confirm"), "it says %q", i.Status.Message)
 }
