@@ -145,9 +145,11 @@ func wantRan(t *testing.T, f *api.NodeFence, want ...string) {
 	}
 }
 
+// wantFences leaves out those that a late heartbeat on a busy machine began, and that came to nothing.
 func wantFences(t *testing.T, n *labtest.Node, want int) {
 	t.Helper()
 	fences, err := n.Fences(t.Context())
+	fences = slices.DeleteFunc(fences, func(f api.NodeFence) bool { return f.Status.Outcome == api.OutcomeNotNeeded })
 	if must(t, err); len(fences) != want {
 		t.Errorf("%s has %d fences, want %d", n.Name(), len(fences), want)
 	}

@@ -11,26 +11,29 @@ import (
 	"github.com/nodefence/nodefence/internal/lab/labtest"
 )
 
+func approvePower(spec *api.NodeFenceSpec) { spec.Approved = []string{"power"} }
+
 func confirm(spec *api.NodeFenceSpec) { spec.Confirm = &api.Confirm{By: "admin", At: metav1.Now()} }
 
 func TestAConfirmIsRefusedForALiveNodeAndReleasesADeadOne(t *testing.T) {
 	c := labtest.Shared(t)
 	n := c.Add("confirmed")
-	n.MustHaveMethod(lab.Redfish, "power")
-	c.MustApply(policy(n.Name(), n.Name(), reboot))
+	n.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{"trigger=false"}, Method: []string{"approval=yes", "retries=0"}})
 	bmc, err := n.Redfish()
 	must(t, err)
 	bmc.SetUnreachable(true)
 	db := n.RunStatefulSet()
 
 	f := request(t, c, api.NodeFenceSpec{NodeName: n.Name()})
-	n.Says("power gave up", "kubectl nodefence confirm "+n.Name())
+	n.Says("power needs approval")
 	n.Edit(f, confirm)
 	n.Says("the confirm was refused")
 	n.WantUnreleased()
 
 	n.Crash()
-	n.Fence("notice the silence", func(f *api.NodeFence) bool { return f.Status.WasSilent })
+	must(t, n.AwaitNotReady(t.Context()))
+	n.Edit(f, approvePower)
+	n.Says("power gave up", "kubectl nodefence confirm "+n.Name())
 	n.WantUnreleased()
 	n.Edit(f, confirm)
 	wantMoved(t, db, n)
@@ -40,7 +43,7 @@ func TestAConfirmIsRefusedForALiveNodeAndReleasesADeadOne(t *testing.T) {
 	}
 
 	n.Restore()
-	wantRan(t, n.Phase(api.PhaseRecovered), "release", "undo/release")
+	wantRan(t, n.Phase(api.PhaseRecovered), "out-of-service", "undo/out-of-service")
 	n.WantActions()
 	n.WantUnmarked()
 }
@@ -52,6 +55,7 @@ func TestAHeldNodeStaysOutOfServiceUntilItsFenceIsCancelled(t *testing.T) {
 	c.MustApply(policy(n.Name(), n.Name(), reboot))
 
 	f := request(t, c, api.NodeFenceSpec{NodeName: n.Name(), Hold: true})
+	awaitActions(n, "off", "on")
 	n.Fence("be held after the node's return", func(f *api.NodeFence) bool { return f.Status.ReturnedAt != nil && f.Status.Reason == api.ReasonHold })
 	must(t, n.AwaitReady(t.Context()))
 	if !lab.HasTaint(n.Now(), corev1.TaintNodeOutOfService) {
@@ -72,7 +76,7 @@ func TestACancelledFenceStartsNothingMoreAndMutesItsTrigger(t *testing.T) {
 	n.Hang()
 	n.Edit(n.Says("power needs approval"), cancel)
 	f := n.Phase(api.PhaseCancelled)
-	n.Edit(f, func(spec *api.NodeFenceSpec) { spec.Approved = []string{"power"} })
+	n.Edit(f, approvePower)
 	must(t, n.AwaitNotReady(t.Context()))
 	wantCordoned(t, n)
 

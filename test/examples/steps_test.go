@@ -51,7 +51,7 @@ func TestAnOptionalStepTimesOutAndADelayedOneWaitsForApproval(t *testing.T) {
 	}
 	n.WantActions()
 
-	n.Edit(f, func(spec *api.NodeFenceSpec) { spec.Approved = []string{"power"} })
+	n.Edit(f, approvePower)
 	wantRebooted(t, n)
 }
 
