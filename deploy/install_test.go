@@ -14,7 +14,6 @@ import (
 
 	"github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/lab"
-	"github.com/nodefence/nodefence/internal/lab/kubelet"
 	"github.com/nodefence/nodefence/internal/packaging/command"
 )
 
@@ -34,9 +33,7 @@ func startEmptyCluster(t *testing.T, namespace string) emptyCluster {
 	l, err := lab.Start(t.Context(), lab.Options{Nodes: 3, NoInstall: true, NoController: true})
 	must(t, err)
 	t.Cleanup(l.Stop)
-	for _, program := range []string{"nodefence-controller", "nodefence-executor"} {
-		l.Fleet.SetImage("r.invalid/"+program+":v1.0.0", kubelet.Image{Dir: bin, Entrypoint: []string{program}})
-	}
+	l.SetReleaseImages("r.invalid", "v1.0.0", bin)
 	return emptyCluster{l, t, namespace}
 }
 

@@ -77,6 +77,12 @@ func (l *Lab) LaunchController(ctx context.Context, flags ...string) (*Controlle
 	return c, nil
 }
 
+// SetReleaseImages lets nodes pull the chart's images, as the programs in the folder bin.
+func (l *Lab) SetReleaseImages(registry, tag, bin string) {
+	l.Fleet.SetImage(registry+"/"+ControllerName+":"+tag, kubelet.Image{Dir: bin, Entrypoint: []string{ControllerName}, KubeconfigFlag: "-kubeconfig"})
+	l.Fleet.SetImage(registry+"/nodefence-executor:"+tag, kubelet.Image{Dir: bin, Entrypoint: []string{"nodefence-executor"}})
+}
+
 // Controllers returns every controller that was started, oldest first, including those that have ended.
 func (l *Lab) Controllers() []*Controller {
 	l.mu.Lock()

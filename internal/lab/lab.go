@@ -13,10 +13,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attempt"
@@ -41,6 +43,9 @@ const (
 	shortHeartbeat   = time.Second
 	defaultBootDelay = 2 * time.Second
 )
+
+// Without a logger, controller-runtime prints a stack trace after 30 seconds.
+func init() { log.SetLogger(logr.Discard()) }
 
 // Options configure a lab. The zero value gives one controller, no nodes and shortened timings.
 type Options struct {

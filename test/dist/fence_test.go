@@ -10,7 +10,6 @@ import (
 
 	"github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/lab"
-	"github.com/nodefence/nodefence/internal/lab/kubelet"
 	"github.com/nodefence/nodefence/internal/packaging/command"
 )
 
@@ -61,9 +60,7 @@ func fence(t *testing.T, bin, chart string) {
 	l, err := lab.Start(ctx, lab.Options{Nodes: 3, NoInstall: true, NoController: true})
 	must(t, err)
 	t.Cleanup(l.Stop)
-	for _, program := range []string{"nodefence-controller", "nodefence-executor"} {
-		l.Fleet.SetImage("r.invalid/"+program+":"+version, kubelet.Image{Dir: bin, Entrypoint: []string{program}})
-	}
+	l.SetReleaseImages("r.invalid", version, bin)
 	// The lab's pods share this machine's ports.
 	manifests, err := command.Helm(ctx, "template", "nodefence", chart, "--namespace", lab.Namespace, "--no-hooks",
 		"--set", "image.registry=r.invalid,extraArgs={--http-address=127.0.0.1:0}")

@@ -32,6 +32,9 @@ func (c *container) command(image Image, env environment) (process.Spec, error) 
 	}
 	if p.kubeconfig != "" {
 		local["KUBECONFIG"] = p.kubeconfig
+		if image.KubeconfigFlag != "" {
+			argv = append(argv, image.KubeconfigFlag, p.kubeconfig)
+		}
 	}
 	for name, value := range env {
 		local[name] = c.relocate(image, value)

@@ -16,6 +16,9 @@ type Image struct {
 	Dir string
 	// Entrypoint is the command of containers that give none.
 	Entrypoint []string
+	// KubeconfigFlag, such as "-kubeconfig", hands the pod's kubeconfig to a program that ignores $KUBECONFIG.
+	// It stands in for the in-cluster config, which is read from a path that the lab cannot move.
+	KubeconfigFlag string
 	// HostPrograms adds this machine's PATH and /usr/sbin, as if the image were built on its distribution.
 	HostPrograms bool
 	// Pause makes containers that are Running, without a process, until they are stopped.
