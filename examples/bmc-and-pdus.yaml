@@ -5,7 +5,7 @@ kind: FencePolicy
 metadata: {name: bmc-and-pdus}
 spec:
   selector: {matchLabels: {node-role.kubernetes.io/worker: ""}}
-  trigger: {when: "!node.ready || lease.stale", for: 3s}
+  trigger: {when: "!node.ready || lease.stale", for: 10s}
   steps:
   - name: power
     agent: redfish

@@ -5,7 +5,7 @@ metadata: {name: rack}
 spec:
   selector: {matchLabels: {node-role.kubernetes.io/worker: ""}}
   # A stale Lease shows a dead node about half a minute before Kubernetes marks it not Ready.
-  trigger: {when: "!node.ready || lease.stale", for: 3s}
+  trigger: {when: "!node.ready || lease.stale", for: 10s}
   steps:
   - {name: power, agent: redfish, action: reboot, method: bmc}
   - {name: release, agent: out-of-service}

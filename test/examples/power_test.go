@@ -27,6 +27,7 @@ func minimal(t *testing.T, e *example) {
 }
 
 func rack(t *testing.T, e *example) {
+	e.replace("for: 10s", "for: 1s")
 	e.replace("method: bmc", "method: rack")
 	e.replace("method-bmc", "method-rack")
 	var nodes []*labtest.Node
@@ -64,6 +65,7 @@ func (e *example) useSNMP(host string, model snmpmock.Model, number int, port sn
 }
 
 func bmcAndPDUs(t *testing.T, e *example) {
+	e.replace("for: 10s", "for: 1s")
 	n := e.worker("bmc-and-pdus", "two-feeds")
 	a, b := devices.Feeds(n)
 	e.useSNMP("pdu-a.example.com", snmpmock.RackPDU, 3, a)

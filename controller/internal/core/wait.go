@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"strings"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/text"
@@ -95,8 +96,10 @@ const longestMessage = 1024
 
 func clip(message string) string { return text.Line(message, longestMessage) }
 
-// clipLong leaves room for an agent's whole message and the advice after it.
-func clipLong(message string) string { return text.Line(message, 2*longestMessage) }
+// clipLong leaves room for an agent's whole message and the advice after it, which makes one sentence with it.
+func clipLong(message string) string {
+	return text.Line(strings.ReplaceAll(message, ".; ", "; "), 2*longestMessage)
+}
 
 // quote shows something that a user typed.
 func quote[S ~string](s S) string { return "`" + text.Line(string(s), 160) + "`" }
