@@ -43,7 +43,7 @@ func wantHeld(t *testing.T, n *labtest.Node, reason string, words ...string) {
 	n.WantUnreleased()
 }
 
-// Of ten nodes, one may be being stopped at once, and four are a storm. Each part has nodes of its own.
+// Each part adds nodes of its own to the six. One may be being stopped at once, and four of ten are a storm.
 func TestTheDefaultGuards(t *testing.T) {
 	c := labtest.Own(t, lab.Options{Nodes: 6, ControlPlane: controlplane.Options{SpareCPU: true}})
 	add := func(t *testing.T, prefix string, count int, quirks redfishmock.Quirks) (nodes []*labtest.Node) {

@@ -202,12 +202,13 @@ func TestAnOldFenceNeverTouchesANewNodeOfTheSameName(t *testing.T) {
 	n.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{labtest.Stale, "isolation=cordon"}})
 	bmc, err := n.Redfish()
 	must(t, err)
-	bmc.SetQuirks(redfishmock.Quirks{OffDelay: time.Second})
+	bmc.SetLatency(time.Hour)
 
 	// The release's executor is frozen until it holds a permit for a Node that is gone.
 	n.Hang()
 	release := executorOf(c, n, "out-of-service", started)
 	release.Freeze()
+	bmc.SetLatency(0)
 	old := n.Fence("permit the release", func(f *api.NodeFence) bool { return f.Status.Proof != "" })
 	must(t, n.Remove(t.Context()))
 	successor := c.Add(n.Name())

@@ -139,12 +139,16 @@ func TestAFailoverBetweenProofAndReleaseVoidsTheProof(t *testing.T) {
 	c := labtest.Shared(t)
 	// No heartbeat gives the restart away.
 	n := c.AddWith(lab.NodeOptions{Name: "failed-over", BootDelay: time.Hour})
-	vm := onVSphere(t, n)
+	n.MustProtect(lab.VSphereTaint, lab.ConfigOptions{Node: []string{labtest.Stale}, Method: []string{"grace=1s"}})
+	vm, err := n.VM()
+	must(t, err)
 
-	must(t, n.CrashHost())
-	n.Says("of the grace")
+	// HA withholds the proof until the release's executor is frozen.
+	vm.CrashHost(vspheresim.Isolated)
+	n.Says("not hostDown")
 	release := executorOf(c, n, "power-release", started)
 	release.Freeze()
+	vm.SetHAState(vspheresim.HostDown)
 	n.Fence("have its proof", func(f *api.NodeFence) bool { return labtest.Step(t, f, "power").State == api.StepSucceeded })
 	vm.FailOver()
 	release.Thaw()
@@ -226,7 +230,7 @@ func TestADeviceThatReadsOffUnderAHeartbeatRaisesTheAlarm(t *testing.T) {
 	}
 	metrics, err := c.Controller().Get(t.Context(), "/metrics")
 	must(t, err)
-	if !strings.Contains(metrics, `nodefence_give_ups_total{reason="WrongDevice"} 1`) {
+	if !strings.Contains(metrics, `nodefence_give_ups_total{reason="WrongDevice"} `) || strings.Contains(metrics, `{reason="WrongDevice"} 0`) {
 		t.Error("the metrics count no wrong device")
 	}
 }

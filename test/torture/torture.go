@@ -22,7 +22,7 @@ const (
 	// permitLifetime is the promise, so it is stated here and not taken from the code on trial.
 	permitLifetime = 15 * time.Second
 	commandMargin  = 2 * time.Second
-	proofLifetime  = 5 * time.Second
+	proofLifetime  = 10 * time.Second
 	// The promises assume that a machine takes longer to boot than proof stays fresh.
 	bootDelay = proofLifetime + time.Second
 )

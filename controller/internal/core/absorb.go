@@ -62,7 +62,19 @@ func (f *fence) absorb() {
 			}
 		}
 	}
+	f.forgetVoidProof()
 	f.listUndos()
+}
+
+// forgetVoidProof stops showing a proof that was taken back before any release could rest on it.
+func (f *fence) forgetVoidProof() {
+	used := f.any(func(s *step) bool {
+		return s.Effect == api.EffectRelease && (s.Changed || s.State == api.StepSucceeded || unsettled(s))
+	})
+	reopened := f.any(func(s *step) bool { return proves(s) && unfinished(s) && len(s.Attempts) > 0 })
+	if reopened && !used && f.Status.Proof != api.ProofConfirmed {
+		f.Status.Proof, f.Status.Proofs = "", nil
+	}
 }
 
 func (f *fence) absorbAttempt(s *step, job *api.OpenJob, a *attempt.FenceAttempt) {
@@ -74,6 +86,11 @@ func (f *fence) absorbAttempt(s *step, job *api.OpenJob, a *attempt.FenceAttempt
 	s.Changed = s.Changed || status.Acted || status.Result != nil && status.Result.Changed && !f.dry()
 	if status.Claimed && !job.Recorded {
 		f.begin(s, job)
+		if status.Acted && s.Effect == api.EffectStop && s.Stage == api.StageFence {
+			// A heartbeat from before this off is no return. Taken for one, it would let a second fence switch the
+			// machine off again as it boots.
+			f.Status.StoppedHeartbeat, f.Status.ReturnedAt = "", nil
+		}
 		if status.Result != nil {
 			f.absorbResult(s, job, status.Result)
 		} else if status.Progress != "" && unfinished(s) {

@@ -32,6 +32,9 @@ func (f *fence) noticeReturn() {
 	if stopped == "" || f.returned() || !f.Heartbeat.After(stopped) {
 		return
 	}
+	if f.any(func(s *step) bool { return s.Effect == api.EffectStop && inFlight(s) }) {
+		return // an off may be about to end this return
+	}
 	f.Status.ReturnedAt, f.out.Grave = f.stampNow(), true
 	if release := f.nextRelease(); release != nil && release.ReachedAt != nil {
 		for _, s := range append(append(f.stepsBefore(release), release), f.fallbackOf(release)...) {

@@ -45,10 +45,13 @@ var shared struct {
 	err  error
 }
 
-// Main is a package's TestMain. Lab tests mostly wait, so more of them run at once than there are cores.
+// places bounds the tests in the shared lab. They mostly wait, so more of them run at once than there are cores.
+var places = make(chan struct{}, 16)
+
+// Main is a package's TestMain. It lifts Go's own limit, so that the long tests with a lab of their own start first.
 func Main(m *testing.M) {
 	log.SetLogger(logr.Discard())
-	_ = flag.Set("test.parallel", "12")
+	_ = flag.Set("test.parallel", "1000")
 	code := m.Run()
 	if shared.lab != nil {
 		shared.lab.Stop()
@@ -61,6 +64,8 @@ func Main(m *testing.M) {
 func Shared(t *testing.T) *Cluster {
 	t.Helper()
 	t.Parallel()
+	places <- struct{}{}
+	t.Cleanup(func() { <-places })
 	return Alone(t)
 }
 
