@@ -9,16 +9,21 @@ import (
 	"strings"
 	"testing"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/labtest"
 	"github.com/nodefence/nodefence/internal/packaging/command"
 )
 
 // The lab's pods share this machine's ports.
 const anyPort = "--http-address=127.0.0.1:0"
+
+// quick shortens the waits, and keeps a loaded machine's late heartbeats from counting as a storm.
+var quick = slices.Concat(labtest.Quick, labtest.Unguarded)
 
 // An emptyCluster has three nodes that can pull r.invalid's images, and nothing of nodefence.
 type emptyCluster struct {
@@ -49,7 +54,7 @@ func (c emptyCluster) kubectl(args ...string) string {
 	return string(out)
 }
 
-// replicaNodes waits until two controllers run.
+// replicaNodes waits until two controllers run, and one leads.
 func (c emptyCluster) replicaNodes() (nodes []string) {
 	must(c.t, lab.Await(c.t.Context(), "two controllers", func(ctx context.Context) error {
 		var pods corev1.PodList
@@ -58,6 +63,11 @@ func (c emptyCluster) replicaNodes() (nodes []string) {
 			return fmt.Errorf("%d run (%w)", len(pods.Items), err)
 		}
 		nodes = []string{pods.Items[0].Spec.NodeName, pods.Items[1].Spec.NodeName}
+		// The lab has no probes, so a controller that cannot start is Running too, between its crashes.
+		if err := c.Client.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: lab.ControllerName}, &coordinationv1.Lease{}); err != nil {
+			said, _ := os.ReadFile(c.Fleet.LogPath(&pods.Items[0], "controller"))
+			return fmt.Errorf("none leads: %w\n%s", err, said)
+		}
 		return nil
 	}))
 	if nodes[0] == nodes[1] {
@@ -69,7 +79,7 @@ func (c emptyCluster) replicaNodes() (nodes []string) {
 // fence hangs a replica's node, and returns once it is released. It stays off.
 func (c emptyCluster) fence() *lab.Node {
 	node := c.Node(c.replicaNodes()[0])
-	config, err := node.Config(lab.Redfish, lab.ConfigOptions{Method: []string{"action=off"}})
+	config, err := node.Config(lab.Redfish, lab.ConfigOptions{Node: []string{labtest.Stale}, Method: []string{"action=off"}})
 	must(c.t, err)
 	must(c.t, c.Apply(c.t.Context(), []byte(strings.ReplaceAll(string(config), lab.Namespace, c.namespace))))
 	node.Hang()
@@ -84,7 +94,7 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 	c.kubectl("create", "namespace", c.namespace)
 	c.kubectl("label", "namespace", c.namespace, "pod-security.kubernetes.io/enforce=restricted")
 	install := []string{"upgrade", "--install", "nodefence", "chart", "--set", "image.registry=r.invalid,image.tag=v1.0.0", "--set", "extraArgs={" + anyPort + "}",
-		"--set", "config.grace_timeout=1,config.recover_timeout=1"}
+		"--set", "config." + strings.Join(quick, ",config.")}
 	must(t, c.helm(install...))
 	node := c.fence()
 
@@ -139,5 +149,6 @@ func TestKustomizeOverlayWithItsOwnImagesFencesANode(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, overlay, base, anyPort), 0o600))
 	c.kubectl("apply", "--kustomize", dir, "--warnings-as-errors")
+	must(t, c.SetClusterConfig(t.Context(), quick...))
 	c.fence()
 }
