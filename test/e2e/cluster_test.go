@@ -86,7 +86,10 @@ func TestTheDefaultGuards(t *testing.T) {
 		}
 		for _, n := range nodes {
 			n.Phase(api.PhaseRecovered)
-			n.WantActions("off", "on")
+			// A BMC that goes on reading On is sent the off again if its executor is replaced.
+			if actions := slices.Compact(n.Actions()); !slices.Equal(actions, []string{"off", "on"}) {
+				t.Errorf("%s received the power commands %q", n.Name(), actions)
+			}
 		}
 	})
 

@@ -46,7 +46,7 @@ var shared struct {
 }
 
 // places bounds the tests in the shared lab. They mostly wait, so more of them run at once than there are cores.
-var places = make(chan struct{}, 16)
+var places = make(chan struct{}, 12)
 
 // Main is a package's TestMain. It lifts Go's own limit, so that the long tests with a lab of their own start first.
 func Main(m *testing.M) {
