@@ -100,6 +100,7 @@ func TestTheSecondOfThreeControlPlaneNodesIsNotSwitchedOff(t *testing.T) {
 	s := begin(t, setup{controlPlanes: 3})
 	s.machines[1].bmc.set(false, nil)
 	s.awaitRelease(s.machines[1])
+	s.pass(time.Minute)
 	s.m.unready = "the runtime is down"
 	s.awaitReason(s.m, api.ReasonQuorum, "quorum guard", "bring another back", "quorum_guard=false")
 	s.pass(5 * time.Minute)

@@ -89,7 +89,7 @@ func (w *world) inRounds(wrong func() string, also func()) {
 
 // leavesOff reports whether the fence may leave it to a person to switch the machine on.
 func (i *incident) leavesOff() bool {
-	return i.Spec.PolicyName == "off" || i.Status.Plan.Name == "off" || i.orphanedAt != never ||
+	return i.Spec.PolicyName == "off" || i.Status.Plan.Name == "off" || i.orphanedAt != never || strings.Contains(i.Status.Message, "do that yourself") ||
 		(i.cancelledAt != never || i.Spec.Confirm != nil) && !i.m.powered
 }
 

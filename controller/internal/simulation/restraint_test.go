@@ -75,7 +75,9 @@ func TestAMishapAtAnyWriteLeavesOnePowerCycle(t *testing.T) {
 	}
 	writes := play().writes
 	for _, who := range []role{aController, anExecutor} {
-		t.Logf("%s makes %d writes", who, writes[who])
+		if writes[who] < 20 {
+			t.Fatalf("%s made only %d writes", who, writes[who])
+		}
 		for skip := range writes[who] {
 			for _, what := range []mishap{crashBefore, crashAfter, replyLost} {
 				play(trap{who, what, skip})

@@ -21,8 +21,11 @@ var (
 	mostFailures    = flag.Int("failures", 1, "stop after this many seeds have failed; above 1, list them without traces")
 )
 
-// fixedSeeds is how many seeds run by default.
-const fixedSeeds = 100
+const (
+	// fixedSeeds is how many seeds run by default.
+	fixedSeeds    = 100
+	progressEvery = 10_000
+)
 
 var cel = expr.New()
 
@@ -54,6 +57,9 @@ func (t *tally) work() {
 	for seed, more := t.take(); more; seed, more = t.take() {
 		w := newStory(seed).play(cel, false)
 		t.Lock()
+		if before := t.counts[incidents]; before/progressEvery != (before+w.counts[incidents])/progressEvery {
+			fmt.Printf("%d incidents, %d seeds failed\n", before+w.counts[incidents], len(t.failed))
+		}
 		t.counts["seeds"]++
 		t.counts["decisions"] += w.decisions
 		t.counts["simulated seconds"] += int(w.now.Seconds())

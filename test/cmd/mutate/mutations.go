@@ -18,7 +18,7 @@ var mutations = []mutation{
 	{
 		promise: "P1", breaks: "a release needs no proof",
 		file: internal + "core/gates.go", from: "\tproofStands,\n", to: "",
-		pkg: simulation, test: seeds,
+		pkg: simulation, test: "TestProofThatHasAgedIsReadAgain",
 	},
 	{
 		promise: "P1", breaks: "feeds need not be off together",
