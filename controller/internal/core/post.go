@@ -96,7 +96,7 @@ func (f *fence) adopt() *wait {
 	if p == nil {
 		return held(api.ReasonBadConfig, "%s", why)
 	}
-	f.Status.Plan = p.PlanStatus.DeepCopy()
+	f.Status.Plan = p.DeepCopy()
 	f.Status.Plan.DryRun = f.wouldBeDry(p)
 	f.Status.ObservedRetry = f.Spec.Retry
 	if heard := f.kubelet().HeardAt; !heard.IsZero() {
