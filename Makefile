@@ -26,6 +26,25 @@ test: ## Run the tests, installing what they need
 test-race: ## Run the tests, and the programs that they start, under the race detector
 	CGO_ENABLED=1 GOFLAGS=-race go test -count=1 -timeout 60m -p 1 ./...
 
+simulate: ## Check the promises on 100,000 simulated incidents
+	go test -count=1 -timeout 0 -v ./controller/internal/simulation -run Seeds -incidents 100000
+
+mutate: ## Break the rule behind each promise, and see a check catch it
+	go run ./test/cmd/mutate
+
+torture: ## Fail nodes 200 times in a lab, while killing and freezing nodefence
+	go run ./test/cmd/torture
+
+FUZZ_TIME ?= 30s
+fuzz: ## Fuzz each parser for FUZZ_TIME; `make test` runs only their seeds
+	@git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) "./$$(dirname $$file)" || exit 1; \
+	done
+
+bench: ## Measure failovers, and write the figures into docs/performance.md
+	go run ./test/cmd/bench -docs docs
+	go test -run '^$$' -bench Heartbeat ./controller/internal/view
+
 lint: ## Run go vet and golangci-lint on all code
 	go vet -tags dist,vms ./...
 	$(call install,golangci-lint) run --build-tags dist,vms ./...

@@ -47,7 +47,7 @@ func TestAFailedNodeIsFencedAndPutBack(t *testing.T) {
 				t.Errorf("the proof is %q, and the conditions are %v", f.Status.Proof, f.Status.Conditions)
 			}
 			wantTable(t, c, f)
-			wantEvents(c, f, "Suspected", "Recovered")
+			wantEvents(c, f, "Released", "Recovered")
 			wantEvents(c, n.Now(), "FenceReleased")
 		})
 	}

@@ -16,7 +16,7 @@ import (
 	"k8s.io/klog/v2"
 	crlog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/nodefence/nodefence/test/torture"
+	"github.com/nodefence/nodefence/test/internal/torture"
 )
 
 func main() {

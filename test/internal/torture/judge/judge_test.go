@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefence/nodefence/internal/lab/machine"
-	"github.com/nodefence/nodefence/test/torture/judge"
+	"github.com/nodefence/nodefence/test/internal/torture/judge"
 )
 
 func at(second int) time.Time { return time.Unix(int64(1000+second), 0) }

@@ -14,7 +14,7 @@ import (
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
-	"github.com/nodefence/nodefence/test/torture/judge"
+	"github.com/nodefence/nodefence/test/internal/torture/judge"
 )
 
 const (

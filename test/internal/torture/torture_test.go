@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodefence/nodefence/test/torture/judge"
+	"github.com/nodefence/nodefence/test/internal/torture/judge"
 )
 
 func TestTheSeedFixesTheRounds(t *testing.T) {

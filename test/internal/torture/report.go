@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/nodefence/nodefence/test/torture/judge"
+	"github.com/nodefence/nodefence/test/internal/torture/judge"
 )
 
 // A Blow is a kind of fault that was dealt.

@@ -14,7 +14,7 @@ import (
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/internal/lab/devices/redfishmock"
 	"github.com/nodefence/nodefence/internal/lab/writes"
-	"github.com/nodefence/nodefence/test/torture/judge"
+	"github.com/nodefence/nodefence/test/internal/torture/judge"
 )
 
 const (
