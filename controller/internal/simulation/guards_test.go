@@ -214,6 +214,7 @@ func TestScheduledChecksAreSpreadOverTheInterval(t *testing.T) {
 
 func TestHeartbeatsThatQueuedUpForAFrozenControllerHideNoStorm(t *testing.T) {
 	s := begin(t, setup{})
+	s.favourite = s.machines[5]
 	s.freeze(s.leader.process, 45*time.Second)
 	s.pass(heartbeatEvery + time.Second)
 	hang(s.machines[:3])

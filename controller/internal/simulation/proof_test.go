@@ -82,8 +82,11 @@ func TestProofThatHasAgedIsReadAgain(t *testing.T) {
 - {name: release, agent: out-of-service, delay: 60s}`)
 	s.m.cut = true
 	s.reach(atResult)
-	s.m.bmc.slowness = 9 * time.Second
+	s.m.bmc.dead = true
 	s.m.bmc.set(true, nil)
+	s.pass(3 * time.Minute)
+	s.says(s.m.fence(), "power cannot be read again")
+	s.m.bmc.dead = false
 	s.awaitRelease(s.m)
 	s.wantCommands(oneOff + ", " + oneOff)
 }
