@@ -61,6 +61,12 @@ spec:
         - {name: CLUSTERLABS_IMAGE, value: {{ include "nodefence.image" (list . "clusterlabs") | quote }}}
         ports:
         - {name: http, containerPort: 8080}
+        # On a starved node, a start that is killed for being slow would never finish.
+        startupProbe:
+          httpGet: {path: /healthz, port: http}
+          periodSeconds: 2
+          timeoutSeconds: 5
+          failureThreshold: 150
         readinessProbe:
           httpGet: {path: /readyz, port: http}
           periodSeconds: 5
