@@ -263,8 +263,8 @@ func (f *fence) changes(s *step) bool { return !f.dry() && s.Effect != api.Effec
 func (f *fence) settle(s *step, job *api.OpenJob, a *attempt.FenceAttempt) {
 	switch r := a.Status.Result; {
 	case r != nil:
-		// A power command that was sent and not seen to work may yet work.
-		pending := a.Status.Acted && r.Outcome != api.AttemptSucceeded && (s.Effect == api.EffectStop || f.switchesOn(s))
+		// A command to a device that was sent and not seen to work may yet work.
+		pending := a.Status.Acted && r.Outcome != api.AttemptSucceeded && (s.Effect == api.EffectStop || s.Action == "off" || f.switchesOn(s))
 		job.Settled = !pending || f.lasted(timer{jobAnswered, job.Name}, f.Settings.CommandMargin)
 	case !a.Spec.Dismissed:
 	case !a.Status.Claimed:

@@ -167,3 +167,14 @@ func TestADryRunAsksNobodyToSwitchAMachineOff(t *testing.T) {
 	i := s.awaitReason(s.m, api.ReasonStepFailed)
 	s.require(!strings.Contains(i.Status.Message, "confirm"), "it says %q", i.Status.Message)
 }
+
+func TestARecoveryWaitsForALateOffOfASANPort(t *testing.T) {
+	s := begin(t, setup{plans: []string{ownConfigMap}})
+	s.m.san.lateness = 25 * time.Second
+	s.m.hang()
+	s.reach(atOff)
+	s.m.resume()
+	s.pass(time.Minute)
+	s.awaitQuiet()
+	s.wantCommands("node-0 san off, node-0 san on")
+}
