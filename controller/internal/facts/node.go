@@ -20,7 +20,8 @@ const (
 
 // NewNode reads a Node. previous is the last reading under that name, or nil: a Node keeps no history of its own.
 func NewNode(n *corev1.Node, previous *Node) *Node {
-	if previous == nil || previous.UID != string(n.UID) {
+	firstSight := previous == nil || previous.UID != string(n.UID)
+	if firstSight {
 		previous = &Node{}
 	}
 	out := &Node{
@@ -41,7 +42,7 @@ func NewNode(n *corev1.Node, previous *Node) *Node {
 		out.Conditions[string(c.Type)] = Condition{Status: string(c.Status), Reason: c.Reason, Message: c.Message}
 		if c.Type == corev1.NodeReady {
 			out.Ready = c.Status == corev1.ConditionTrue
-			out.EverReady = out.EverReady || wasReady(n, c)
+			out.EverReady = out.EverReady || out.Ready || firstSight && wasReady(n, c)
 		}
 	}
 	out.ControlPlane = len(out.Quorums()) > 0
@@ -56,7 +57,7 @@ func NewNode(n *corev1.Node, previous *Node) *Node {
 	return out
 }
 
-// wasReady guesses from the Node alone.
+// wasReady guesses from the Node alone, for one that has not been watched: Unknown overwrites what the kubelet last said.
 func wasReady(n *corev1.Node, ready corev1.NodeCondition) bool {
 	switch {
 	case ready.Status == corev1.ConditionTrue:
