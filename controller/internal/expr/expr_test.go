@@ -130,6 +130,27 @@ func TestARunawayExpressionIsStoppedUnderAMemoryCap(t *testing.T) {
 	}
 }
 
+func TestComparisonsAreRightAndBounded(t *testing.T) {
+	for _, source := range []string{
+		"[[1]] == [[1]] && [1] != [2] && !(node.name != 'db1') && node.labels[?'rack'] == optional.of('4')",
+		"'rack' in node.labels && node.name in ['db1'] && !('x' in node.roles) && sets.contains(node.roles, ['db'])",
+		"node.name.indexOf('b') == 1 && [3, 4].lastIndexOf(4) == 1 && [3, 4].sum() == 7 && [3, 4].min() == 3 && [3, 4].isSorted()",
+	} {
+		if got, err := expr.New().Bool(source, vars); !got || err != nil {
+			t.Errorf("%s: got %v, %v", source, got, err)
+		}
+	}
+	if _, err := expr.New().Bool("node.labels['zone'] != 'a'", vars); err == nil {
+		t.Error("!= hid a missing key")
+	}
+	doubled := "[[1]]" + strings.Repeat(".map(l, [l, l])", 21)
+	for _, source := range []string{"L == L", "L[0] in L", "sets.contains(L, L)", "optional.of(L) != optional.of(L)"} {
+		if _, err := expr.New().Bool(strings.ReplaceAll(source, "L", doubled), vars); err == nil || !strings.Contains(err.Error(), "size limit") {
+			t.Errorf("%s: got %v", source, err)
+		}
+	}
+}
+
 func BenchmarkPods(b *testing.B) {
 	for _, scale := range []int{1, 10} {
 		e, v := expr.New(), facts.Vars{Pods: make([]facts.Pod, 110*scale)}

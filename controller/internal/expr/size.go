@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/functions"
+	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -16,11 +17,17 @@ import (
 // returned, so the cost limit alone would let one call exhaust the controller's memory.
 var builders = []string{"replace", "join", "format", "flatten", "sort", "distinct", "reverse", "slice"}
 
-// boundSize makes each builder refuse, before it starts, a result larger than MaxSize.
+// walkers visit all of their arguments, and a list that is doubled again and again costs next to nothing to make.
+var walkers = []string{
+	operators.Equals, operators.NotEquals, operators.In, "sets.contains", "sets.equivalent", "sets.intersects",
+	"indexOf", "lastIndexOf", "includes", "isSorted", "sum", "min", "max",
+}
+
+// boundSize makes each builder and walker refuse, before it starts, more than MaxSize.
 func boundSize(env *cel.Env) interpreter.InterpretableDecoratorV2 {
 	return func(i interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 		call, ok := i.(interpreter.InterpretableCall)
-		if !ok || !slices.Contains(builders, call.Function()) {
+		if !ok || !slices.Contains(builders, call.Function()) && !slices.Contains(walkers, call.Function()) {
 			return i, nil
 		}
 		overloads, err := env.Functions()[call.Function()].Bindings()
@@ -32,7 +39,11 @@ func boundSize(env *cel.Env) interpreter.InterpretableDecoratorV2 {
 		return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), func(args ...ref.Val) ref.Val {
 			switch {
 			case resultSize(call.Function(), args) > MaxSize:
-				return types.NewErr("%s() would go past the size limit of %d: give it less", call.Function(), MaxSize)
+				return types.NewErr("%s would go past the size limit of %d: give it less", strings.Trim(call.Function(), "_@"), MaxSize)
+			case call.Function() == operators.Equals: // the interpreter does these two itself, so their bindings are stubs
+				return types.Equal(args[0], args[1])
+			case call.Function() == operators.NotEquals:
+				return types.Bool(types.Equal(args[0], args[1]) != types.True)
 			case len(args) == 1 && original.Unary != nil:
 				return original.Unary(args[0])
 			case len(args) == 2 && original.Binary != nil:
@@ -69,6 +80,10 @@ func addSize(size int, v ref.Val) int {
 		size += len(v)
 	case types.Bytes:
 		size += len(v)
+	case *types.Optional:
+		if v.HasValue() {
+			size = addSize(size, v.GetValue())
+		}
 	case traits.Iterable:
 		for it := v.Iterator(); size <= MaxSize && it.HasNext() == types.True; {
 			item := it.Next()
