@@ -164,3 +164,21 @@ func TestOnlyTheLastWholeLinesOfOutputAreKept(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkMetadata(b *testing.B) {
+	for _, scale := range []int{1, 10} {
+		var more strings.Builder
+		for i := range 12 * scale {
+			fmt.Fprintf(&more, `<parameter name="p%d"><content type="string"/></parameter>`, i)
+		}
+		document := []byte(strings.Replace(sample, "</parameters>", more.String()+"</parameters>", 1))
+		b.Run(fmt.Sprintf("%dx", scale), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := describe("fence_x", document); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
