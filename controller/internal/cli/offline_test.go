@@ -48,6 +48,11 @@ func TestAConditionThatCannotBeEvaluatedIsAnError(t *testing.T) {
 	run(policy, "plan", "db1", "-f", "-", "-f", "testdata/nodes.yaml").want(t, 1, `would be held at the step "settle"`, "no such key: zone")
 }
 
+func TestAMethodWithNoConfigMapIsPointedOutWithoutANode(t *testing.T) {
+	misspelt := strings.Replace(read(t, "testdata/policy.yaml"), "method: bmc", "method: bcm", 1)
+	run(misspelt, "lint", "-f", "-").want(t, 0, `the method "bcm" has no ConfigMap here`)
+}
+
 func TestAReplacedObjectIsPointedOut(t *testing.T) {
 	changed := strings.Replace(read(t, "testdata/policy.yaml"), "username=ops", "username=root", 1)
 	run(changed, "lint", "-f", "testdata/policy.yaml", "-f", "-").want(t, 0, "fence-method-bmc: it replaces a different one of that name at testdata/policy.yaml:", "1 warning")

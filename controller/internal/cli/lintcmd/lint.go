@@ -69,6 +69,9 @@ func (l *linter) policy(p *api.FencePolicy) {
 	} else {
 		l.add(l.compiler.Policy(p))
 	}
+	if len(l.inv.Nodes) == 0 {
+		l.absentMethods(p)
+	}
 	selector, err := metav1.LabelSelectorAsSelector(p.Spec.Selector)
 	if !l.inv.Live || err != nil {
 		return
@@ -79,6 +82,17 @@ func (l *linter) policy(p *api.FencePolicy) {
 		}
 	}
 	l.warn(plan.KindPolicy, p.Name, "it selects no node: compare its selector with kubectl get nodes --show-labels")
+}
+
+// absentMethods only warns, since a policy's methods may be kept in other files.
+func (l *linter) absentMethods(p *api.FencePolicy) {
+	present := l.inv.Named(config.MethodPrefix)
+	for _, method := range config.Methods(p) {
+		if !slices.ContainsFunc(present, func(name string) bool { return strings.HasPrefix(name+"-", method+"-") }) {
+			l.warn(plan.KindPolicy, p.Name, "the method %q has no ConfigMap here: correct the name, or add %s-<node>, or %[2]s for every node",
+				method, config.MethodPrefix+method)
+		}
+	}
 }
 
 func (l *linter) knownNode(n *facts.Node) {
