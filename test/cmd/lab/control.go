@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/devices/powerstrip"
 )
 
 // Control is what the background lab offers to the other commands, over net/rpc. Each method returns text to print.
@@ -15,6 +16,7 @@ type Control struct {
 
 	mu      sync.Mutex
 	devices map[string]lab.Device // by node, the device of its latest config
+	strips  map[string]*powerstrip.Strip
 }
 
 // A Request names what a command acts on.
@@ -23,6 +25,8 @@ type Request struct {
 	Device lab.Device
 	// Host and Guest say which to crash. With neither, the node's device decides.
 	Host, Guest bool
+	// Image is the name under which Folder is pulled.
+	Image, Folder string
 }
 
 // Down stops the lab.

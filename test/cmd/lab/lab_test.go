@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/devices"
 	"github.com/nodefence/nodefence/internal/lab/programs"
 )
 
@@ -71,6 +73,8 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 	s.refuses("from 0 to 5000", "up", "--nodes", "-1")
 	s.refuses("is not a node's name", "up", "--node", "Rack_4")
 	s.refuses("run `make build`", "up")
+	s.refuses("name an image and a folder", "image", "mine:v1")
+	s.refuses("is not a folder", "image", "mine:v1", os.Args[0])
 	s.refuses("unknown program", "install", "nothing")
 }
 
@@ -110,10 +114,43 @@ func TestASessionFromUpToDown(t *testing.T) {
 	if got := s.lab("power", "node1"); !regexp.MustCompile(`^\S+ off\n\S+ on\n$`).MatchString(got) {
 		t.Errorf("the power commands are %q, want one off and one on", got)
 	}
+	s.useAuthorsKit(kubectl, "gpu.example.com")
 
 	s.lab("down")
 	if _, err := s.try("", kubectl, "get", "--raw", "/readyz"); err == nil {
 		t.Error("the API server outlived the lab")
+	}
+}
+
+// useAuthorsKit runs a pod from a folder, and switches its node off by the strip.
+func (s shell) useAuthorsKit(kubectl, node string) {
+	s.Helper()
+	folder := s.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, "agent"), []byte("#!/bin/sh\n"), 0o700); err != nil {
+		s.Fatal(err)
+	}
+	s.lab("image", "mine:v1", folder)
+	s.run(`---
+{apiVersion: v1, kind: Pod, metadata: {name: mine}, spec: {nodeName: `+node+`, restartPolicy: Never,
+		containers: [{name: c, image: "mine:v1", command: [agent]}]}}`, kubectl, "create", "-f", "-")
+	s.run("", kubectl, "wait", "pod/mine", "--for=jsonpath={.status.phase}=Succeeded", "--timeout", lab.Patience.String())
+
+	url := s.lab("strip", node)
+	if again := s.lab("strip", node); again != url {
+		s.Errorf("the strip moved from %q to %q", url, again)
+	}
+	request, err := http.NewRequestWithContext(s.Context(), http.MethodPut, strings.TrimSpace(url)+"/outlets/1", strings.NewReader("off"))
+	if err != nil {
+		s.Fatal(err)
+	}
+	request.SetBasicAuth(devices.Username, devices.Password)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		s.Fatal(err)
+	}
+	defer response.Body.Close()
+	if got := s.lab("power", node); !strings.HasSuffix(got, " off\n") {
+		s.Errorf("the strip answered %s, and the power commands are %q", response.Status, got)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/internal/lab/programs"
 	"github.com/nodefence/nodefence/internal/lab/writes"
+	"github.com/nodefence/nodefence/internal/version"
 )
 
 func main() {
@@ -36,6 +37,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:          "lab",
 		Short:        "Run a real control plane with nodefence, simulated nodes and simulated power devices",
+		Version:      version.String(),
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	dir := new(labDir)
@@ -45,7 +47,7 @@ func rootCommand() *cobra.Command {
 		nodeCommand(dir, "hang", "Freeze a node's machine, with its power on", "Control.Hang"),
 		nodeCommand(dir, "cut", "Cut a node off from the API server, and leave it running", "Control.Cut"),
 		nodeCommand(dir, "restore", "Make a node well again", "Control.Restore"),
-		demoCommand(dir), installCommand(), writeCommand(),
+		imageCommand(dir), stripCommand(dir), demoCommand(dir), installCommand(), writeCommand(),
 	)
 	return root
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
+	"github.com/nodefence/nodefence/internal/lab/devices/powerstrip"
 	"github.com/nodefence/nodefence/internal/lab/process"
 )
 
@@ -150,7 +151,8 @@ func serve(ctx context.Context, dir labDir, flags upFlags) (err error) {
 	defer l.Stop()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if err := listen(ctx, dir, &Control{lab: l, stop: stop, devices: map[string]lab.Device{}}); err != nil {
+	control := &Control{lab: l, stop: stop, devices: map[string]lab.Device{}, strips: map[string]*powerstrip.Strip{}}
+	if err := listen(ctx, dir, control); err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(dir.socketLink()) }()
