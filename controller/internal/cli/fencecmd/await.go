@@ -106,8 +106,13 @@ func (r *request) news(now standing, gone bool) string {
 	switch {
 	case gone && f.Outcome == "":
 		return "its NodeFence was deleted"
+	case now == open && f.Reason == api.ReasonRepairs:
+		r.queuedAt = f.Step
+		return f.State() + ": it waits for its turn"
 	case now != open || f.Stalled || f.Reason == api.ReasonRetrying:
 		return f.State() + ": " + f.Message
+	case f.Step != "" && f.Step == r.queuedAt:
+		return "" // all that wait try for each turn that comes free, and most are held again
 	case f.Step != "":
 		return string(f.Phase) + " at " + f.Step
 	case f.Reason == api.ReasonAwaitingNode:

@@ -50,7 +50,7 @@ by its plan. It exits 1 if a fence gives up or is cancelled. Interrupting the
 wait cancels nothing.`,
 		Example: `  kubectl nodefence fence node1
   kubectl nodefence fence node1 --hold --reason "bad memory" --yes --wait
-  kubectl nodefence fence gpu1 gpu2 gpu3 --policy cc-mode --input mode=on`,
+  kubectl nodefence fence gpu1 gpu2 --policy cc-mode-change --input mode=on`,
 		Args:              o.checkArgs,
 		ValidArgsFunction: kube.CompleteNodes,
 		RunE:              func(cmd *cobra.Command, args []string) error { return o.run(cmd, kube, args) },

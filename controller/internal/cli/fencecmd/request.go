@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,6 +25,8 @@ type request struct {
 	node  *facts.Node
 	plan  *plan.Plan
 	fence *api.NodeFence
+	// queuedAt is the step at which it has been seen to wait for its turn.
+	queuedAt string
 }
 
 type requests []*request
@@ -89,20 +92,28 @@ func (r *request) checkInputs(s *survey.Survey) error {
 	}
 	for _, step := range r.plan.Steps {
 		runs, err := step.When == "", error(nil)
+		last := step.When
 		if judgeable(step.When) {
 			runs, err = s.CEL.Bool(string(step.When), vars)
 		}
 		for _, key := range slices.Sorted(maps.Keys(step.Source.ParamsFrom)) {
 			if source := step.Source.ParamsFrom[key]; runs && err == nil && judgeable(source) {
+				last = source
 				_, err = s.CEL.String(string(source), vars)
 			}
 		}
-		if err != nil && step.FallbackFor == "" {
-			return fmt.Errorf("the step %s reads fence.inputs, and fails (%w): give what it reads with --input key=value", step.Name, err)
+		if err == nil || step.FallbackFor != "" {
+			continue
 		}
+		if key := missingKey.FindStringSubmatch(err.Error()); key != nil && len(s.CEL.Reads(string(last))) == 1 {
+			return fmt.Errorf("the step %s needs --input %s=VALUE", step.Name, key[1])
+		}
+		return fmt.Errorf("the step %s reads fence.inputs, and fails (%w): give what it reads with --input key=value", step.Name, err)
 	}
 	return nil
 }
+
+var missingKey = regexp.MustCompile(`no such key: (\w+) `)
 
 func (rs requests) only(is func(*request) bool) requests {
 	return slices.DeleteFunc(slices.Clone(rs), func(r *request) bool { return !is(r) })

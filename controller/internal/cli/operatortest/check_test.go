@@ -31,6 +31,7 @@ func TestCheckFindsAWrongLoginAndAnotherMachine(t *testing.T) {
 	o.show("check probe4", 1)
 	o.show("status probe2", 0, "Check: failed")
 	o.golden("check")
+	o.run("why probe2", 0, "Its last check failed, so a fence may fail too", "check it again: kubectl nodefence check probe2")
 
 	bmc.SetQuirks(redfishmock.Quirks{NoUUID: true})
 	nodes[2].MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{whenSick}, Method: []string{"verify_identity=false"}})

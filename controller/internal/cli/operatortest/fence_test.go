@@ -53,9 +53,10 @@ func TestARepairRollsOverFiveNodesAndIsCancelledHalfway(t *testing.T) {
 	o.policy("tune", "roll", `steps: [{name: cordon, agent: cordon, paramsFrom: {drain: "fence.inputs['drain']"}}, {name: settle, agent: workload-ready, approval: true}]`)
 	const nodes = "roll1 roll2 roll3 roll4 roll5"
 	o.show("fence "+nodes+" --policy tuen --yes", 1, `did you mean "tune"`)
-	o.show("fence "+nodes+" --policy tune --yes", 1, "no such key: drain")
+	o.show("fence "+nodes+" --policy tune --yes", 1, "needs --input drain=VALUE")
 	o.show("fence "+nodes+" --policy tune --input drain=false --yes", 0)
 	o.golden("roll")
+	o.run("cancel --policy something-else", 1, `there is no FencePolicy "something-else"; the cluster has`)
 	o.run("fence roll1 --policy tune --input drain=true --yes", 1, "another --input")
 	waiter := o.start("fence -l " + labtest.PoolLabel + "=roll --policy tune --input drain=false --wait")
 	waiter.awaitText("roll5 already has this request")
@@ -76,8 +77,13 @@ func TestARepairRollsOverFiveNodesAndIsCancelledHalfway(t *testing.T) {
 	}
 	third := nextTurn()
 	o.run("status", 0, "tune holds "+third)
+	queued := all[slices.IndexFunc(all, func(n *labtest.Node) bool { return !slices.Contains(served, n.Name()) })].Name()
+	o.until("why "+queued, "waits for its turn: Held (Repairs)")
+	waiter.awaitText(queued + " Held (Repairs) at cordon: it waits for its turn")
 	o.run("cancel "+nodes+" --policy tune", 0, "Nothing to cancel on", "cancelled; nothing was changed")
-	waiter.end(1, "2 of 5 succeeded")
+	if out := waiter.end(1, "2 of 5 succeeded"); strings.Count(unwrapped(out), queued+" Held (Repairs)") != 1 {
+		t.Errorf("want one line on the wait of %s, however many turns go by:\n%s", queued, out)
+	}
 
 	for _, n := range all {
 		f := n.Fence("end", func(f *api.NodeFence) bool { return f.Status.EndedAt != nil })

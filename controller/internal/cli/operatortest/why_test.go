@@ -2,6 +2,7 @@ package operatortest_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -49,6 +50,10 @@ func TestWhyLeadsFromNoConfigToAWorkingOne(t *testing.T) {
 	o.label(n, "rack", "r7")
 	o.show("why fresh1", 0, "in maintenance")
 	o.wantVerdict("fresh1", whycmd.Exempt)
+	// A stall of the test machine can make the Lease stale, which rightly brings the note on clocks.
+	shown := regexp.MustCompile(`(?s)A Lease's age is.*?wrong\.\n\n`).ReplaceAllString(o.transcript.String(), "")
+	o.transcript.Reset()
+	o.transcript.WriteString(shown)
 	o.golden("why")
 	o.wantNoFence(n)
 }

@@ -29,7 +29,7 @@ A node that is still down keeps its taint, and a machine that is off stays off.
 --policy alone stops that plan on every node. A node with nothing to cancel is
 no error. This never asks.`,
 		Example: `  kubectl nodefence cancel node1
-  kubectl nodefence cancel gpu1 gpu2 gpu3 --policy cc-mode`,
+  kubectl nodefence cancel gpu1 gpu2 gpu3 --policy cc-mode-change`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if named := len(args) > 0; named && selector != "" || !named && strings.TrimSpace(selector) == "" && cmd.Flag("policy").Value.String() == "" {
 				return errors.New("name the nodes, or else give -l or --policy")

@@ -135,5 +135,9 @@ func (s *Survey) CheckPolicy(name string) error {
 	if name == "" || slices.Contains(names, name) || s.ConfigMap(name) != nil {
 		return nil
 	}
-	return fmt.Errorf("there is no FencePolicy %q%s", name, text.Suggest(name, names))
+	hint := text.Suggest(name, names)
+	if hint == "" && len(names) > 0 {
+		hint = "; the cluster has " + console.Some(names, 10)
+	}
+	return fmt.Errorf("there is no FencePolicy %q%s", name, hint)
 }

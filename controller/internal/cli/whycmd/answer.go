@@ -127,7 +127,9 @@ func (q *inquiry) addNotes() {
 	if q.Ready && q.Lease.Stale && slices.ContainsFunc(q.compiled.Plans, q.waitsForNotReady) {
 		q.note("Kubernetes marks a silent node not Ready only after most of a minute. A trigger that reads lease.stale does not wait for that.")
 	}
-	if q.Lease.Exists && slices.ContainsFunc(q.Plans, func(p Plan) bool { return p.Trigger != nil }) {
+	// A wrong clock can mislead only while the controller has not spoken, and the Lease and the Node disagree.
+	inDoubt := len(q.underWay) == 0 && (q.firing != nil || q.Lease.Stale == q.Ready)
+	if inDoubt && q.Lease.Exists && slices.ContainsFunc(q.Plans, func(p Plan) bool { return p.Trigger != nil }) {
 		q.note("%s", survey.ClockNote)
 	}
 }

@@ -101,6 +101,8 @@ func fenceUnderWay(q *inquiry) bool {
 	}
 	state := incident.Summarize(f).State()
 	switch {
+	case incident.Stalled(f) && slices.Contains([]string{api.ReasonBudget, api.ReasonRepairs, api.ReasonOtherFence}, f.Status.Reason):
+		return q.conclude(Stalled, fmt.Sprintf("The fence of %s waits for its turn: %s.", q.Node, state), q.s.Next(f)...)
 	case incident.Stalled(f):
 		return q.conclude(Stalled, fmt.Sprintf("The fence of %s cannot go on by itself: %s.", q.Node, state), q.s.Next(f)...)
 	case incident.Cancelled(f) && f.Status.RecoveringAt == nil && len(q.Plans) > 0:
@@ -192,6 +194,10 @@ func noTrigger(q *inquiry) bool {
 }
 
 func triggerFalse(q *inquiry) bool {
+	if q.LastCheck != nil && !q.LastCheck.Passed && len(q.Problems.Errors()) == 0 {
+		return q.notFenced(TriggerFalse, "no trigger is true. Its last check failed, so a fence may fail too",
+			q.ours("See what its devices were given", "plan", q.Node), q.ours("Once that is mended, check it again", "check", q.Node))
+	}
 	next := []incident.Next{q.byHand()}
 	if len(q.Problems.Errors()) > 0 {
 		next = append(next, q.ours("A fence would fail as things are; see what to mend", "lint"))
