@@ -72,3 +72,17 @@ func FuzzAnyResultIsSafeAndOnlySuccessIsProof(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkOutput(b *testing.B) {
+	for name, lines := range map[string]int{"1x": 100, "10x": 1000} {
+		printed := bytes.Repeat([]byte("DEBUG: logging in to the device with "+password+"\n"), lines)
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				o := &output{log: func(string) {}}
+				o.hide(password)
+				_, _ = o.stream().Write(printed)
+			}
+		})
+	}
+}

@@ -126,7 +126,16 @@ func (f *fence) lastMessage() string {
 	}); s != nil {
 		return clipLong(fmt.Sprintf("%s; the recovery step %s failed, so do that yourself: %s", opening, s.Name, s.Message))
 	}
+	if s := f.first(f.leftCutOff); s != nil {
+		return fmt.Sprintf("%s; %s is still off, because the plan has no on for it: switch it on yourself", opening, s.Name)
+	}
 	return opening + "; everything is put back"
+}
+
+// leftCutOff reports whether a step switched off something that the node can return without, such as a SAN port.
+func (f *fence) leftCutOff(s *step) bool {
+	return s.Changed && s.Action == "off" && s.Effect == api.EffectDisrupt && s.Undo == "" &&
+		!f.any(func(on *step) bool { return on.Agent == s.Agent && f.switchesOn(on) && on.State == api.StepSucceeded })
 }
 
 func (f *fence) succeeded() metav1.ConditionStatus {

@@ -7,6 +7,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 
+	"github.com/nodefence/nodefence/controller/internal/config"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attempt"
 )
@@ -177,4 +178,13 @@ func TestARecoveryWaitsForALateOffOfASANPort(t *testing.T) {
 	s.pass(time.Minute)
 	s.awaitQuiet()
 	s.wantCommands("node-0 san off, node-0 san on")
+}
+
+func TestASANPortThatNoStepSwitchesOnIsNamed(t *testing.T) {
+	for recovery, words := range map[string]string{"": "san is still off", "san": "everything is put back"} {
+		s := begin(t, setup{plans: []string{ownConfigMap}})
+		s.putConfigMap(config.NodeConfigPrefix+s.m.name, config.ConfigDataKey, "isolation=san\npower_management=bmc\nrecovery="+recovery)
+		s.m.hang()
+		s.awaitReason(s.m, string(api.OutcomeRecovered), words)
+	}
 }
