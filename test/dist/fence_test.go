@@ -3,6 +3,7 @@
 package dist_test
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -61,26 +62,56 @@ func fence(t *testing.T, bin, chart string) {
 	must(t, err)
 	t.Cleanup(l.Stop)
 	l.SetReleaseImages("r.invalid", version, bin)
-	// The lab's pods share this machine's ports.
-	manifests, err := command.Helm(ctx, "template", "nodefence", chart, "--namespace", lab.Namespace, "--no-hooks",
-		"--set", "image.registry=r.invalid,extraArgs={--http-address=127.0.0.1:0}")
-	must(t, err)
-	must(t, l.Apply(ctx, []byte("apiVersion: v1\nkind: Namespace\nmetadata: {name: "+lab.Namespace+"}"), manifests))
+	must(t, l.Apply(ctx, []byte("apiVersion: v1\nkind: Namespace\nmetadata: {name: "+lab.Namespace+"}")))
+	install := func(dry string) {
+		// The lab's pods share this machine's ports.
+		manifests, err := command.Helm(ctx, "template", "nodefence", chart, "--namespace", lab.Namespace, "--no-hooks",
+			"--set", "image.registry=r.invalid,extraArgs={--http-address=127.0.0.1:0},config.dry_run="+dry)
+		must(t, err)
+		must(t, l.Apply(ctx, manifests))
+	}
+	install("true")
 
 	node := l.Node("node1")
-	must(t, node.Protect(ctx, lab.Redfish, lab.ConfigOptions{}))
 	db, err := l.AddStatefulSet(ctx, lab.StatefulSetOptions{Name: "db", Node: node.Name(), Volume: true})
 	must(t, err)
-	run(t, bin, []string{"KUBECONFIG=" + l.Kubeconfig()}, filepath.Join(bin, "kubectl-nodefence"), "check", node.Name())
+	dryRun(t, l, node, bin)
+	rehearsals, err := node.Fences(ctx)
+	must(t, err)
+
+	install("false")
 	node.Hang()
 	_, err = db.AwaitMove(ctx, node.Name())
 	must(t, err)
-	_, err = node.AwaitPhase(ctx, v1alpha1.PhaseRecovered)
+	_, err = node.AwaitFence(ctx, "recover", func(fence *v1alpha1.NodeFence) bool {
+		return fence.Status.Phase == v1alpha1.PhaseRecovered && !slices.ContainsFunc(rehearsals, func(f v1alpha1.NodeFence) bool { return f.UID == fence.UID })
+	})
 	must(t, err)
 	if actions := node.Actions(); !slices.Equal(actions, []string{"off", "on"}) {
 		t.Errorf("the machine was told %v, want off and on", actions)
 	}
 	if overlaps, err := db.Overlaps(); err != nil || len(overlaps) > 0 {
 		t.Errorf("writers overlapped: %v (%v)", overlaps, err)
+	}
+}
+
+// dryRun follows "A first dry run" in docs/install.md.
+func dryRun(t *testing.T, l *lab.Lab, node *lab.Node, bin string) {
+	dir := t.TempDir()
+	cli := func(args ...string) {
+		t.Log(run(t, dir, []string{"KUBECONFIG=" + l.Kubeconfig()}, append([]string{filepath.Join(bin, "kubectl-nodefence")}, args...)...))
+	}
+	config, err := node.Config(lab.Redfish, lab.ConfigOptions{})
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "node.yaml"), config, 0o600))
+	cli("lint", "-f", "node.yaml")
+	must(t, l.Apply(t.Context(), config))
+	cli("check", node.Name())
+	cli("fence", node.Name(), "--yes", "--wait", "--timeout", lab.Patience.String())
+	cli("status")
+	object, err := node.Object(t.Context())
+	must(t, err)
+	if changes := append(node.Actions(), lab.Marks(object)...); len(changes) > 0 {
+		t.Fatalf("the dry run left %q", changes)
 	}
 }
