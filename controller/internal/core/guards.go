@@ -29,7 +29,7 @@ func guardsAllow(f *fence, s *step) *wait {
 		refusal = f.Ledger.Refuses(claim)
 	}
 	if refusal == nil {
-		return nil
+		return f.takeTurn(claim)
 	}
 	// A change of the ledger brings a decision at once, but a change in other nodes' health does not.
 	if f.out.Needs.Ledger = true; f.Ledger.Storm || refusal.Reason == api.ReasonBudget || refusal.Reason == api.ReasonRepairs {
@@ -48,6 +48,22 @@ func guardsAllow(f *fence, s *step) *wait {
 		w.jobs = armed // the proof must stay fresh, or the guard would no longer be what it waits for
 	}
 	return f.hold(w)
+}
+
+// takeTurn reserves a repair's place before its first Job is made. Otherwise every repair in the queue would start one
+// each time that a place came free.
+func (f *fence) takeTurn(claim guard.Claim) *wait {
+	if claim.Plan == "" || f.fencesNode() || f.Ledger.HoldsFor(string(f.UID)) {
+		return nil
+	}
+	if claim.HoldOnly = true; f.out.Ledger.Claim == nil {
+		f.out.Ledger.Claim = &claim
+	}
+	f.out.Needs.Ledger = true
+	if f.stored.Status.Reason == api.ReasonRepairs {
+		return f.hold(held(api.ReasonRepairs, "repair limit: a place has come free in %s, and this may be next", claim.Plan))
+	}
+	return working(api.ReasonStarting, "taking a place in %s", claim.Plan).with(idle)
 }
 
 // claim is what the step must reserve before it is permitted.

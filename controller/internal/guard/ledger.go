@@ -46,6 +46,8 @@ type Hold struct {
 // Claim asks for a slot, and carries the limits to check.
 type Claim struct {
 	Slot Slot
+	// HoldOnly takes the plan's place, and no slot yet.
+	HoldOnly bool
 	// Guarded says that a storm forbids the step.
 	Guarded bool
 	// Budget is how many nodes may be being stopped at once.
@@ -88,9 +90,11 @@ func (l Ledger) Apply(c Change) (Ledger, *Refusal) {
 }
 
 func (l *Ledger) take(c Claim) {
-	if i := slices.IndexFunc(l.Slots, func(s Slot) bool { return s.Job == c.Slot.Job }); i < 0 {
+	switch i := slices.IndexFunc(l.Slots, func(s Slot) bool { return s.Job == c.Slot.Job }); {
+	case c.HoldOnly:
+	case i < 0:
 		l.Slots = append(l.Slots, c.Slot)
-	} else if c.Slot.Budget {
+	case c.Slot.Budget:
 		l.Slots[i].Budget = true
 	}
 	if c.Plan == "" && len(c.Quorums) == 0 {
@@ -109,6 +113,11 @@ func (l *Ledger) take(c Claim) {
 			hold.Quorums = append(slices.Clip(hold.Quorums), m.Quorum)
 		}
 	}
+}
+
+// HoldsFor reports whether the fence has a hold.
+func (l Ledger) HoldsFor(fenceUID string) bool {
+	return slices.ContainsFunc(l.Holds, func(h Hold) bool { return h.FenceUID == fenceUID })
 }
 
 // Stopping returns the nodes that count against the budget, sorted.

@@ -151,6 +151,20 @@ func TestOneNodeIsRepairedAtATime(t *testing.T) {
 	s.require(i.Status.Outcome == api.OutcomeRecovered, "the second repair ended as %s", i.Status.Outcome)
 }
 
+func TestQueuedRepairsStartNoJobBeforeTheirTurn(t *testing.T) {
+	s := begin(t, setup{repairs: true})
+	for _, m := range s.machines {
+		s.pass(time.Second)
+		m.label(sickLabel, true)
+	}
+	s.pass(5 * time.Second)
+	s.awaitQuiet()
+	for _, m := range s.machines {
+		first := m.fence().Status.Steps[0]
+		s.require(first.State == api.StepSucceeded && first.Jobs <= 2, "%s: %s is %s after %d Jobs", m.name, first.Name, first.State, first.Jobs)
+	}
+}
+
 func TestAPauseSurvivesARestart(t *testing.T) {
 	s := begin(t, setup{})
 	s.configure("paused=true")
