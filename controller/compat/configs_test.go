@@ -12,7 +12,7 @@ import (
 func wantConfigsUnderstood(t *testing.T, c *labtest.Cluster) {
 	bin, err := c.Binaries()
 	must(t, err)
-	lint := exec.CommandContext(t.Context(), filepath.Join(bin, "kubectl-nodefence"), "lint", "--kubeconfig", c.Kubeconfig(), "--cache-dir", c.Dir())
+	lint := exec.CommandContext(t.Context(), filepath.Join(bin, "kubectl-nodefence"), "lint", "--kubeconfig", c.Kubeconfig())
 	if out, err := lint.CombinedOutput(); err != nil {
 		t.Errorf("%v:\n%s", err, out)
 	}

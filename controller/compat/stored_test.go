@@ -48,7 +48,7 @@ type marks struct {
 }
 
 // A stored fence can be years old.
-var storedSettings = slices.Concat(labtest.Unguarded, []string{"history_age=876000h", "pod_template=runners"})
+var storedSettings = slices.Concat(labtest.Unguarded, []string{"history_age=87600h", "pod_template=runners"})
 
 func startCluster(t *testing.T, release string, options lab.Options) *labtest.Cluster {
 	c := labtest.Own(t, options, storedSettings...)
@@ -115,11 +115,12 @@ func restore(t *testing.T, c *labtest.Cluster, file string) (check func()) {
 	case off:
 		n.Crash()
 	}
+	f := n.Fence("exist", func(*api.NodeFence) bool { return true })
+	if s.Machine == hung {
+		// These wait for a person.
+		n.Edit(f, func(spec *api.NodeFenceSpec) { spec.Approved, spec.Retry = []string{"power"}, 1 })
+	}
 	return func() {
-		f := n.Fence("exist", func(*api.NodeFence) bool { return true })
-		if f.Status.Reason == api.ReasonApproval || f.Status.Phase == api.PhaseSuspected || f.Status.Phase == api.PhaseGaveUp {
-			n.Edit(f, func(spec *api.NodeFenceSpec) { spec.Approved, spec.Retry = []string{"power"}, 1 })
-		}
 		n.Fence("end", func(now *api.NodeFence) bool { return now.UID == f.UID && now.Status.EndedAt != nil && len(now.Finalizers) == 0 })
 		n.WantActions(s.Then...)
 		n.WantUnmarked()
