@@ -139,3 +139,10 @@ func TestASeedAlwaysTellsTheSameStory(t *testing.T) {
 		previous = first.trace
 	}
 }
+
+func TestARelapseBetweenTwoTicksRestartsTheCoolDown(t *testing.T) {
+	// In this story a node that has just booted is stale for a fifth of a second.
+	if w := newStory(1941).play(cel, false); w.violation != nil {
+		t.Error(w.violation)
+	}
+}

@@ -54,6 +54,16 @@ func (v *View) count(s plan.Settings, now time.Time) guard.Cluster {
 	return c
 }
 
+// countBeforeReturn takes a last count before a silent node is heard from. A relapse into a storm that falls between two
+// ticks would otherwise not restart the cool-down.
+func (v *View) countBeforeReturn(node string) {
+	l, now := v.lease(node, facts.KubeletLeases), v.Now()
+	if v.ledger.Storm && l != nil && l.late && now.Sub(v.cluster.LastStorm) > TickEvery {
+		v.counted = time.Time{}
+		v.count(v.configs.settings(), now)
+	}
+}
+
 // late reports whether a node has missed its usual heartbeat, or may have.
 func late(p facts.Pulse, s plan.Settings) bool {
 	usual := s.LeaseTimeout * 3 / 4

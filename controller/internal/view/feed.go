@@ -190,8 +190,10 @@ func (v *View) put(kind Kind, o Object, news bool) {
 	t.versions[key] = version
 	switch o := o.(type) {
 	case *corev1.Node:
+		v.countBeforeReturn(o.Name)
 		v.setNode(o.Name, o)
 	case *coordinationv1.Lease:
+		v.countBeforeReturn(o.Name)
 		v.setLease(key, o, news)
 	case *corev1.ConfigMap:
 		v.setConfigMap(o.Name, o)
