@@ -1,5 +1,7 @@
 # One build cache serves the programs, the tests and the linter only if all agree on cgo. The images have no libc.
 export CGO_ENABLED := 0
+# The compiler, the linker and the linters spend a quarter of their time collecting garbage.
+test lint generate build: export GOGC ?= 400
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 MODULE := github.com/nodefence/nodefence
@@ -8,7 +10,7 @@ TOOLS := $(CURDIR)/bin/tools
 # Prints a program's path, and installs it first if need be.
 install = $$(go run ./test/cmd/install $(1))
 
-.PHONY: help build demo test test-race lint generate check-generated simulate mutate torture fuzz bench clean
+.PHONY: help modules build demo test test-race lint generate check-generated simulate mutate torture fuzz bench clean
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -19,11 +21,13 @@ build: ## Build every program into bin/
 demo: build ## Hang a node under a StatefulSet in a lab, and watch it be fenced
 	@bin/lab demo
 
-# The tests build programs that Go's test cache does not know of, hence -count=1.
-test: ## Run the tests, installing what they need
-	go test -count=1 -timeout 20m ./...
+# The tests build programs that Go's test cache does not know of, hence -count=1. `make lint` runs vet.
+test: modules ## Run the tests, installing what they need
+	go test -count=1 -vet=off -timeout 20m $$(go list ./... | grep -vE '/test/(e2e|examples)$$')
+	@# Each of these keeps two cores busy by itself.
+	go test -count=1 -vet=off -timeout 20m -p 1 ./test/e2e ./test/examples
 
-test-race: ## Run the tests, and the programs that they start, under the race detector
+test-race: modules ## Run the tests, and the programs that they start, under the race detector
 	CGO_ENABLED=1 GOFLAGS=-race go test -count=1 -timeout 60m -p 1 ./...
 
 simulate: ## Check the promises on 100,000 simulated incidents
@@ -44,6 +48,10 @@ fuzz: ## Fuzz each parser for FUZZ_TIME; `make test` runs only their seeds
 bench: ## Measure failovers, and write the figures into docs/performance.md
 	go run ./test/cmd/bench -docs docs
 	go test -run '^$$' -bench Heartbeat ./controller/internal/view
+
+# Tests build an agent in a module of its own without the network, which takes every go.mod in our graph.
+modules:
+	@go mod download && go mod graph >/dev/null
 
 lint: ## Run go vet and golangci-lint on all code
 	go vet -tags dist,vms ./...

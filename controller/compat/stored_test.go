@@ -1,7 +1,9 @@
 package compat_test
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -121,7 +124,14 @@ func restore(t *testing.T, c *labtest.Cluster, file string) (check func()) {
 		n.Edit(f, func(spec *api.NodeFenceSpec) { spec.Approved, spec.Retry = []string{"power"}, 1 })
 	}
 	return func() {
-		n.Fence("end", func(now *api.NodeFence) bool { return now.UID == f.UID && now.Status.EndedAt != nil && len(now.Finalizers) == 0 })
+		c.Eventually(f.Name+" to end", func(ctx context.Context) error {
+			var now api.NodeFence
+			err := c.Client.Get(ctx, client.ObjectKeyFromObject(f), &now)
+			if f.Spec.Check && apierrors.IsNotFound(err) || now.Status.EndedAt != nil && len(now.Finalizers) == 0 {
+				return nil // an old check is soon pruned
+			}
+			return fmt.Errorf("it is %s: %s (%w)", now.Status.Phase, now.Status.Message, err)
+		})
 		n.WantActions(s.Then...)
 		n.WantUnmarked()
 		if value := n.Now().Labels[gpuLabel]; value != "true" {

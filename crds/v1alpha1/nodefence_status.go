@@ -50,24 +50,38 @@ type NodeFenceStatus struct {
 
 	// LastHeardAt is when the controller last saw a heartbeat before the fence began.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	LastHeardAt *metav1.MicroTime `json:"lastHeardAt,omitempty"`
 	// SuspectedAt is when the controller took the fence up.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	SuspectedAt *metav1.MicroTime `json:"suspectedAt,omitempty"`
 	// StartedAt is when the grace period ended.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	StartedAt *metav1.MicroTime `json:"startedAt,omitempty"`
 	// ReleasedAt is when the release finished.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	ReleasedAt *metav1.MicroTime `json:"releasedAt,omitempty"`
 	// ReturnedAt is when a node that had been stopped was heard from again.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	ReturnedAt *metav1.MicroTime `json:"returnedAt,omitempty"`
 	// RecoveringAt is when the node had been well for long enough, and putting things back began.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	RecoveringAt *metav1.MicroTime `json:"recoveringAt,omitempty"`
 	// EndedAt is when the incident ended. Only an undo with its own time, such as an expiring cordon's, runs later.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	EndedAt *metav1.MicroTime `json:"endedAt,omitempty"`
 	// Outcome is how the incident ended.
 	// +optional
@@ -194,6 +208,8 @@ type Proof struct {
 	// +kubebuilder:validation:MaxLength=512
 	By string `json:"by"`
 	// At is when it was asked for.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	At metav1.MicroTime `json:"at"`
 	// Verified says that the agent matched the machine's identity with the node's.
 	// +optional
@@ -210,6 +226,8 @@ type Confirmation struct {
 	// State is Standing, Refused (the node was heard from) or Lapsed (ten minutes passed).
 	State ConfirmationState `json:"state"`
 	// SeenAt is when the controller first saw it.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	SeenAt metav1.MicroTime `json:"seenAt"`
 	// Heartbeat is the node's last heartbeat at that time.
 	// +kubebuilder:validation:MaxLength=256

@@ -133,18 +133,28 @@ type StepStatus struct {
 	Attempts []Attempt `json:"attempts,omitempty"`
 	// ReachedAt is when the step's turn came.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	ReachedAt *metav1.MicroTime `json:"reachedAt,omitempty"`
 	// StartedAt is when its first attempt began.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	StartedAt *metav1.MicroTime `json:"startedAt,omitempty"`
 	// FinishedAt is when it succeeded, gave up or was skipped.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	FinishedAt *metav1.MicroTime `json:"finishedAt,omitempty"`
 	// RetryAt is the earliest time of the next attempt.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	RetryAt *metav1.MicroTime `json:"retryAt,omitempty"`
 	// UndoAt is when the step will be undone, if its agent chose a time.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	UndoAt *metav1.MicroTime `json:"undoAt,omitempty"`
 	// Refused says that the device gave a fatal answer, so it is not asked again until a retry or a change of config.
 	// +optional
@@ -205,9 +215,13 @@ type Attempt struct {
 	// +kubebuilder:validation:MaxLength=63
 	Job string `json:"job"`
 	// StartedAt is when the controller saw it begin.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	StartedAt metav1.MicroTime `json:"startedAt"`
 	// FinishedAt is when the controller saw it end.
 	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	FinishedAt *metav1.MicroTime `json:"finishedAt,omitempty"`
 	// Outcome is how it ended.
 	// +optional

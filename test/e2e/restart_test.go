@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -35,6 +36,9 @@ func TestAControllerKilledInMidFenceRepeatsNothing(t *testing.T) {
 	n.Fence("switch the machine on", func(*api.NodeFence) bool { return len(n.Actions()) == 2 })
 	n.Restore()
 	n.Phase(api.PhaseRecovered)
-	n.WantActions("off", "on")
+	// The machine would not notice a second off while the first is under way, but its BMC does.
+	if resets := bmc.Resets(); !slices.Equal(resets, []string{"ForceOff", "On"}) {
+		t.Errorf("the BMC received %q", resets)
+	}
 	n.WantUnmarked()
 }

@@ -42,7 +42,9 @@ func protectByIPMI(s *story) {
 	bmc, err := ipmisim.Start(s.t.Context(), hostAddress, s.Machine)
 	must(s.t, err)
 	s.t.Cleanup(bmc.Close)
-	s.protect("fence_ipmilan", bmc.Params())
+	params := bmc.Params()
+	params["power_timeout"], params["step_timeout"] = "120", "5m"
+	s.protect("fence_ipmilan", params)
 }
 
 func TestCustomAgentFencesFromItsOwnImage(t *testing.T) {

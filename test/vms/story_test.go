@@ -94,6 +94,7 @@ func (s *story) hang(workload string) {
 	s.hungAt = time.Now()
 	log.Print(s.Name(), " hangs")
 	s.Hang()
+	t.Cleanup(s.Restore)
 	s.awaitFence("release the node", func(status v1alpha1.NodeFenceStatus) bool { return status.ReleasedAt != nil })
 	s.replacement = s.awaitPod(workload, false)
 	s.awaitFence("recover", func(status v1alpha1.NodeFenceStatus) bool { return status.Phase == v1alpha1.PhaseRecovered })

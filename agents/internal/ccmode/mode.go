@@ -93,7 +93,7 @@ func (s *setMode) await(context.Context, *cluster.Client) (string, error) {
 	case s.state == s.mode:
 		return fmt.Sprintf("%s is in mode %s", node, s.mode), nil
 	case s.state == failed:
-		return "", fatalf("the cc-manager on %s failed to set mode %s: read its pod's log, then delete the pod to make it try again", node, s.mode)
+		return "", fatalf("the cc-manager on %s failed to set mode %s: read its pod's log, then delete the pod to make it try again, and retry once the state is no longer failed", node, s.mode)
 	case s.req.Waited >= limit:
 		return "", fatalf("%s is not in mode %s after %s (%s is %q): check that a cc-manager runs on it, or raise wait", node, s.mode, limit, stateLabel, s.state)
 	}

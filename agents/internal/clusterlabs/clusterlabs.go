@@ -20,7 +20,7 @@ import (
 // Dir is where distributions install the programs. It is often missing from an ordinary user's PATH.
 const Dir = "/usr/sbin"
 
-const metadataTimeout = 25 * time.Second
+const metadataTimeout = 100 * time.Second
 
 var programName = regexp.MustCompile(`^fence_[a-z0-9_]+$`)
 

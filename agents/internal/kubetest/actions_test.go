@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -45,6 +46,11 @@ var actions = map[string]func(*world) step{
 		w.addPod("db", ownedBy("StatefulSet", "db"), inPhase(corev1.PodFailed))
 		w.addPod("web", crashing)
 		return w.step("pod-recycle", "recycle", "grace=0")
+	},
+	"force-delete": func(w *world) step {
+		w.heartbeat(time.Hour, time.Now())
+		w.terminate(w.addPod("local"))
+		return w.recycle()
 	},
 	"wait": func(w *world) step {
 		w.put(deployment("api", 2, 1), deployment("web", 2, 0))

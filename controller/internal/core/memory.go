@@ -27,6 +27,7 @@ const (
 	lookRound
 	lookRest
 	readsOff
+	proofAwaited
 )
 
 // offCount counts the heartbeats under which a proof set has read off.

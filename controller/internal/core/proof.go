@@ -212,10 +212,10 @@ func proofStands(f *fence, s *step) *wait {
 	if inFlight(s) {
 		f.want(s, want{keep: true})
 	}
-	return f.hold(f.awaitProof(set))
+	return f.hold(f.awaitProof(s, set))
 }
 
-func (f *fence) awaitProof(set []witness) *wait {
+func (f *fence) awaitProof(release *step, set []witness) *wait {
 	for _, s := range witnesses(set) {
 		switch r := f.reading(s); {
 		case s.State != api.StepSucceeded:
@@ -229,6 +229,10 @@ func (f *fence) awaitProof(set []witness) *wait {
 		case !f.silentFor(f.kubelet(), f.silenceNeeded(r)):
 			return working(api.ReasonProving, "%s reads off; the node must also be silent for %s", s.Name, f.silenceNeeded(r).Round(time.Second))
 		}
+	}
+	if len(release.Attempts) == 0 && f.lasted(timer{proofAwaited, string(f.UID)}, 4*f.Settings.ProofLifetime) && meet(set, f.readsOff) != nil {
+		return held(api.ReasonNoProof, "the devices read off, but take longer than proof_lifetime, %s, to say so: raise it, though not above the time that the machine takes to boot; or %s",
+			f.Settings.ProofLifetime, f.confirmHint()).with(armed)
 	}
 	return working(api.ReasonProving, "reading the devices again: all must read off within proof_lifetime, %s", f.Settings.ProofLifetime)
 }

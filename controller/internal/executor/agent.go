@@ -17,6 +17,9 @@ import (
 	"github.com/nodefence/nodefence/sdk"
 )
 
+// slowStart allows for a node that is starting many pods, having just taken over a dead one's.
+const slowStart = 2 * time.Minute
+
 // agent is a task's plugin. Its calls never overlap.
 type agent struct {
 	task attempt.Task
@@ -34,7 +37,8 @@ type agent struct {
 func (a *agent) start(ctx context.Context) {
 	a.close()
 	a.plugin, a.startErr = pluginhost.Launch(ctx, pluginhost.Options{
-		Command: a.task.Runner.Command, Log: func(line string) { a.log.Info("agent printed", "line", line) },
+		Command: a.task.Runner.Command, StartTimeout: slowStart,
+		Log: func(line string) { a.log.Info("agent printed", "line", line) },
 	})
 }
 

@@ -26,8 +26,8 @@ func (e *executor) proceed(pinned bool) func(context.Context) (time.Duration, er
 			read := time.Now()
 			a := e.ask(ctx)
 			// The ask may have waited for a new permit, and the node may have come back meanwhile.
-			if a.err != nil || !pinned || time.Since(read) < pinsFresh {
-				return time.Until(a.until), a.err
+			if left := time.Until(a.until); a.err != nil || left >= time.Millisecond && (!pinned || time.Since(read) < pinsFresh) {
+				return left, a.err
 			}
 		}
 	}

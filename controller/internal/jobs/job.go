@@ -82,6 +82,7 @@ func Build(a *attempt.FenceAttempt, template *corev1.PodTemplate, placement Plac
 	if template != nil {
 		applyTemplate(&pod, template.Template.DeepCopy())
 	}
+	requirePlatform(&pod.Spec, task.Runner.Family)
 	placement.apply(&pod, task.Node.Name)
 	if pod.Labels == nil {
 		pod.Labels = map[string]string{}

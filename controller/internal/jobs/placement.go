@@ -2,10 +2,13 @@ package jobs
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodefence/nodefence/internal/attempt"
 )
 
 const (
@@ -87,4 +90,14 @@ func prefer(pod *corev1.PodSpec, weight int32, requirements []corev1.NodeSelecto
 	affinity := nodeAffinity(pod)
 	affinity.PreferredDuringSchedulingIgnoredDuringExecution = append(affinity.PreferredDuringSchedulingIgnoredDuringExecution,
 		corev1.PreferredSchedulingTerm{Weight: weight, Preference: corev1.NodeSelectorTerm{MatchFields: requirements}})
+}
+
+// requirePlatform keeps a Job to nodes that can run its image, unless its PodTemplate selects a platform itself.
+func requirePlatform(pod *corev1.PodSpec, family attempt.Family) {
+	selector := map[string]string{corev1.LabelOSStable: "linux"}
+	if family == attempt.ClusterLabs {
+		selector[corev1.LabelArchStable] = "amd64"
+	}
+	maps.Copy(selector, pod.NodeSelector)
+	pod.NodeSelector = selector
 }

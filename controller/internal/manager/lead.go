@@ -3,6 +3,8 @@ package manager
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -88,7 +90,7 @@ func (m *manager) work(ctx context.Context, queue workqueue.TypedRateLimitingInt
 	if ctx.Err() != nil {
 		return true
 	}
-	wake, err := m.reconciler.Node(ctx, name)
+	wake, err := m.decide(ctx, name)
 	if err == nil {
 		queue.Forget(name)
 	} else {
@@ -101,6 +103,16 @@ func (m *manager) work(ctx context.Context, queue workqueue.TypedRateLimitingInt
 		queue.AddAfter(name, wake.Sub(m.view.Now()))
 	}
 	return true
+}
+
+// decide keeps a status that someone has edited into nonsense from stopping the fencing of every other node.
+func (m *manager) decide(ctx context.Context, name string) (wake time.Time, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("this node cannot be decided; if a NodeFence's status was edited, take that back: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return m.reconciler.Node(ctx, name)
 }
 
 // keepWatches starts and stops the watches on pods and events.

@@ -133,6 +133,9 @@ func (s *Session) Progress(message string) {
 // Finished takes the outcome of the call that was under way.
 func (s *Session) Finished(r attempt.Report, now time.Time) {
 	call := s.call
+	if s.wantsAct && s.refusal == nil && !s.interrupted && !s.expiredAt.IsZero() {
+		s.refusal = errNoRenewal // its time went on waiting for the controller, which costs no retry
+	}
 	s.call, s.wantsAct = NoCall, false
 	switch {
 	case s.seen == nil:
