@@ -149,6 +149,7 @@ spec:
                         at:
                           description: At is when it was asked for.
                           format: date-time
+                          pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                           type: string
                         by:
                           description: By is the step that saw it, or the person who

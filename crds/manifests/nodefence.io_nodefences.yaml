@@ -257,6 +257,7 @@ spec:
                   seenAt:
                     description: SeenAt is when the controller first saw it.
                     format: date-time
+                    pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                     type: string
                   state:
                     description: State is Standing, Refused (the node was heard from)
@@ -276,6 +277,7 @@ spec:
                 description: EndedAt is when the incident ended. Only an undo with
                   its own time, such as an expiring cordon's, runs later.
                 format: date-time
+                pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                 type: string
               flapping:
                 description: Flapping is set when the flap limit held this fence.
@@ -289,6 +291,7 @@ spec:
                 description: LastHeardAt is when the controller last saw a heartbeat
                   before the fence began.
                 format: date-time
+                pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                 type: string
               message:
                 description: Message says what is happening, and what would move the
@@ -442,6 +445,7 @@ spec:
                     at:
                       description: At is when it was asked for.
                       format: date-time
+                      pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                       type: string
                     by:
                       description: By is the step that saw it, or the person who confirmed
@@ -480,19 +484,23 @@ spec:
                 description: RecoveringAt is when the node had been well for long
                   enough, and putting things back began.
                 format: date-time
+                pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                 type: string
               releasedAt:
                 description: ReleasedAt is when the release finished.
                 format: date-time
+                pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                 type: string
               returnedAt:
                 description: ReturnedAt is when a node that had been stopped was heard
                   from again.
                 format: date-time
+                pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                 type: string
               startedAt:
                 description: StartedAt is when the grace period ended.
                 format: date-time
+                pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                 type: string
               step:
                 description: Step is the step at hand.
@@ -526,6 +534,7 @@ spec:
                             description: FinishedAt is when the controller saw it
                               end.
                             format: date-time
+                            pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                             type: string
                           job:
                             description: Job is the Job that ran it.
@@ -548,6 +557,7 @@ spec:
                           startedAt:
                             description: StartedAt is when the controller saw it begin.
                             format: date-time
+                            pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                             type: string
                         required:
                         - job
@@ -588,6 +598,7 @@ spec:
                       description: FinishedAt is when it succeeded, gave up or was
                         skipped.
                       format: date-time
+                      pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                       type: string
                     jobs:
                       description: Jobs counts the Jobs made for this step. The next
@@ -655,6 +666,7 @@ spec:
                     reachedAt:
                       description: ReachedAt is when the step's turn came.
                       format: date-time
+                      pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                       type: string
                     refused:
                       description: Refused says that the device gave a fatal answer,
@@ -667,6 +679,7 @@ spec:
                     retryAt:
                       description: RetryAt is the earliest time of the next attempt.
                       format: date-time
+                      pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                       type: string
                     reverses:
                       description: |-
@@ -745,6 +758,7 @@ spec:
                     startedAt:
                       description: StartedAt is when its first attempt began.
                       format: date-time
+                      pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                       type: string
                     state:
                       description: State is where the step stands.
@@ -768,6 +782,7 @@ spec:
                       description: UndoAt is when the step will be undone, if its
                         agent chose a time.
                       format: date-time
+                      pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                       type: string
                     when:
                       description: When is CEL that skips the step if false.
@@ -797,6 +812,7 @@ spec:
               suspectedAt:
                 description: SuspectedAt is when the controller took the fence up.
                 format: date-time
+                pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                 type: string
               wasSilent:
                 description: WasSilent says that the node was silent during a requested

@@ -214,8 +214,8 @@ spec:
 
 			n.Hang()
 			f := n.Says(cause.words...)
-			// Nothing was waited out: this is the step's first Job.
-			if jobs := labtest.Step(t, f, "power").Jobs; jobs != 1 || !stalled(f) {
+			// Nothing was waited out: this is the step's first Job. One without a node is made again when any node returns.
+			if jobs := labtest.Step(t, f, "power").Jobs; jobs != 1 && name != "no-node" || !stalled(f) {
 				t.Errorf("the cause took %d Jobs to show, and the conditions are %v", jobs, f.Status.Conditions)
 			}
 			n.WantActions()
@@ -227,8 +227,18 @@ spec:
 func TestAHeartbeatJustBeforeAnOffLandsIsNoReturn(t *testing.T) {
 	c := labtest.Shared(t)
 	n := c.AddWith(lab.NodeOptions{Name: "half-back", BootDelay: time.Hour})
-	bmc := onRedfish(t, n, redfishmock.Quirks{IgnoreOff: true})
+	bmc, err := n.Redfish()
+	must(t, err)
+	bmc.SetQuirks(redfishmock.Quirks{IgnoreOff: true})
 	bmc.SetLatency(time.Hour)
+	n.MustHaveMethod(lab.Redfish, "power")
+	// The node must be well for longer than lease_timeout, or its one moment of life would be a recovery.
+	c.MustApply(policyFor(n, `
+  trigger: {when: "!node.ready || lease.stale"}
+  recover: {for: 8s}
+  steps:
+  - {name: power, agent: redfish, method: power}
+  - {name: out-of-service, agent: out-of-service}`))
 
 	// The machine loses power, and gets it back while a permitted release has yet to act.
 	n.Crash()

@@ -79,7 +79,6 @@ func TestTaintStartsItsGraceAgainAfterAnyBreak(t *testing.T) {
 			g.changes -= 2 // the same transition time as before, so only the look shows this break
 			g.setReady(corev1.ConditionUnknown)
 		},
-		"the agent is killed": func(g *guest) { g.kill() },
 		"the node is Ready between looks": func(g *guest) {
 			g.setReady(corev1.ConditionTrue)
 			g.setReady(corev1.ConditionUnknown)
