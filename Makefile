@@ -1,7 +1,7 @@
 # One build cache serves the programs, the tests and the linter only if all agree on cgo. The images have no libc.
 export CGO_ENABLED := 0
-# The compiler, the linker and the linters spend a quarter of their time collecting garbage.
-test lint generate build: export GOGC ?= 400
+# The compiler, the linker and the linters are faster when they collect garbage less often.
+test lint generate build compile: export GOGC ?= 400
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 MODULE := github.com/nodefence/nodefence
@@ -10,7 +10,7 @@ TOOLS := $(CURDIR)/bin/tools
 # Prints a program's path, and installs it first if need be.
 install = $$(go run ./test/cmd/install $(1))
 
-.PHONY: help modules build demo test test-race lint generate check-generated simulate mutate torture fuzz bench clean
+.PHONY: help modules compile build demo test test-race lint generate check-generated simulate mutate torture fuzz bench clean
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -48,6 +48,10 @@ fuzz: ## Fuzz each parser for FUZZ_TIME; `make test` runs only their seeds
 bench: ## Measure failovers, and write the figures into docs/performance.md
 	go run ./test/cmd/bench -docs docs
 	go test -run '^$$' -bench Heartbeat ./controller/internal/view
+
+# Fills the build cache, so that tests and linters which run side by side do not each compile the same packages.
+compile: modules
+	@go list -export -deps -test -tags dist,vms ./... >/dev/null
 
 # Tests build an agent in a module of its own without the network, which takes every go.mod in our graph.
 modules:
