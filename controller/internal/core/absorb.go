@@ -250,7 +250,8 @@ func (f *fence) absorbVanished(s *step, job *api.OpenJob) {
 	if job.Settled {
 		return
 	}
-	s.Changed = s.Changed || f.changes(s)
+	// Except a power-off: that guess could switch on a machine which someone else switched off.
+	s.Changed = s.Changed || f.changes(s) && s.Effect != api.EffectStop
 	if message := "the FenceAttempt " + job.Name + " was deleted"; !job.Recorded && f.close(s, job, api.AttemptLost, message) && wanted {
 		f.fail(s, message, false)
 	}

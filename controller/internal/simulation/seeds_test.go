@@ -146,3 +146,10 @@ func TestARelapseBetweenTwoTicksRestartsTheCoolDown(t *testing.T) {
 		t.Error(w.violation)
 	}
 }
+
+func TestADeletedAttemptSwitchesOnNothingThatWasNotSeenOn(t *testing.T) {
+	// In this story the machine is already off, and the attempt is deleted while a slow BMC is being read.
+	if w := newStory(4882).play(cel, false); w.violation != nil {
+		t.Error(w.violation)
+	}
+}
