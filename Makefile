@@ -28,7 +28,7 @@ test: modules ## Run the tests, installing what they need
 	go test -count=1 -vet=off -timeout 20m -p 1 ./test/e2e ./test/examples
 
 test-race: modules ## Run the tests, and the programs that they start, under the race detector
-	CGO_ENABLED=1 GOFLAGS=-race go test -count=1 -timeout 60m -p 1 ./...
+	CGO_ENABLED=1 GOFLAGS=-race go test -count=1 -vet=off -timeout 60m -p 1 ./...
 
 simulate: ## Check the promises on 100,000 simulated incidents
 	go test -count=1 -timeout 0 -v ./controller/internal/simulation -run Seeds -incidents 100000

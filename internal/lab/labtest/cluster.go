@@ -5,6 +5,7 @@ package labtest
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -46,7 +47,8 @@ var shared struct {
 }
 
 // places bounds the tests in the shared lab. They mostly wait, so more of them run at once than there are cores.
-var places = make(chan struct{}, 12)
+// The race detector makes each cost several times as much.
+var places = make(chan struct{}, map[bool]int{false: 12, true: 6}[raceDetector()])
 
 // Main is a package's TestMain. It lifts Go's own limit, so that the long tests with a lab of their own start first.
 func Main(m *testing.M) {
@@ -54,6 +56,10 @@ func Main(m *testing.M) {
 	_ = flag.Set("test.parallel", "1000")
 	code := m.Run()
 	if shared.lab != nil {
+		if err := findRaces(shared.lab); err != nil {
+			fmt.Println(err)
+			code = 1
+		}
 		shared.lab.Stop()
 	}
 	os.Exit(code)
@@ -102,6 +108,7 @@ func Own(t *testing.T, options lab.Options, settings ...string) *Cluster {
 	l, err := lab.Start(t.Context(), options)
 	Must(t, err)
 	t.Cleanup(l.Stop)
+	t.Cleanup(func() { Must(t, findRaces(l)) })
 	c := &Cluster{l, t}
 	c.Settings(settings...)
 	return c
