@@ -90,7 +90,16 @@ func (w *world) inRounds(wrong func() string, also func()) {
 // leavesOff reports whether the fence may leave it to a person to switch the machine on.
 func (i *incident) leavesOff() bool {
 	return i.Spec.PolicyName == "off" || i.Status.Plan.Name == "off" || i.orphanedAt != never || strings.Contains(i.Status.Message, "do that yourself") ||
-		(i.cancelledAt != never || i.Spec.Confirm != nil) && !i.m.powered
+		(i.cancelledAt != never || i.Spec.Confirm != nil) && !i.m.powered || i.lostRecord()
+}
+
+// lostRecord reports whether someone deleted the attempt that would have told whether a power-off was sent.
+func (i *incident) lostRecord() bool {
+	return slices.ContainsFunc(i.Status.Steps, func(s api.StepStatus) bool {
+		return s.Effect == api.EffectStop && !s.Changed && slices.ContainsFunc(s.Attempts, func(a api.Attempt) bool {
+			return a.Message == "the FenceAttempt "+a.Job+" was deleted"
+		})
+	})
 }
 
 // awaitsCure reports whether a repair has been cancelled, or has run and not helped.

@@ -48,8 +48,8 @@ type VM struct {
 
 // AddVM adds a VM with the machine's UUID.
 func (v *VCenter) AddVM(ctx context.Context, machine devices.Machine, at Placement) (*VM, error) {
-	v.adding.Lock()
-	defer v.adding.Unlock()
+	building.Lock()
+	defer building.Unlock()
 	datacenter := cmp.Or(at.Datacenter, Datacenter)
 	finder := find.NewFinder(v.client)
 	cluster, err := finder.ClusterComputeResource(ctx, fmt.Sprintf("/%s/host/%[1]s_C0", datacenter))

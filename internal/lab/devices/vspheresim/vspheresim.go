@@ -39,12 +39,14 @@ type VCenter struct {
 	logins                 atomic.Int64
 	onLogin                atomic.Pointer[func()]
 
-	adding sync.Mutex
-	hosts  map[string]types.ManagedObjectReference
+	hosts map[string]types.ManagedObjectReference
 
 	mu  sync.Mutex
 	vms []*VM
 }
+
+// building is held while any simulator gains objects: govmomi keeps their licence in a global.
+var building sync.Mutex
 
 // Start serves one VM for each machine, each on a host of its own, on an IP address, or on loopback if that is empty.
 func Start(ctx context.Context, ip string, machines ...devices.Machine) (*VCenter, error) {
@@ -61,7 +63,10 @@ func Start(ctx context.Context, ip string, machines ...devices.Machine) (*VCente
 }
 
 func (v *VCenter) start(ctx context.Context, ip string, machines []devices.Machine) (err error) {
-	if err := v.model.Create(); err != nil {
+	building.Lock()
+	err = v.model.Create()
+	building.Unlock()
+	if err != nil {
 		return err
 	}
 	service, registry := v.model.Service, v.model.Map()
