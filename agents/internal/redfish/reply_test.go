@@ -20,7 +20,7 @@ func BenchmarkReply(b *testing.B) {
 			bmc := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }))
 			defer bmc.Close()
 			a := New()
-			params, err := a.Describe().Bind(map[string]string{"address": bmc.URL, "username": "u", "password": "p", "insecure": "true"})
+			params, err := a.Describe().Bind(map[string]string{"address": bmc.URL, "username": "u", "password": "p", "insecure": "true", "verify_identity": "false"})
 			if err != nil {
 				b.Fatal(err)
 			}
