@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/devices/redfishmock"
 	"github.com/nodefence/nodefence/internal/lab/labtest"
 	"github.com/nodefence/nodefence/internal/packaging/command"
 )
@@ -76,16 +77,37 @@ func (c emptyCluster) replicaNodes() (nodes []string) {
 	return nodes
 }
 
-// fence hangs a replica's node, and returns once it is released. It stays off.
-func (c emptyCluster) fence() *lab.Node {
+// protect gives a replica's node a plan that leaves it off.
+func (c emptyCluster) protect() *lab.Node {
 	node := c.Node(c.replicaNodes()[0])
-	config, err := node.Config(lab.Redfish, lab.ConfigOptions{Node: []string{labtest.Stale}, Method: []string{"action=off"}})
+	config, err := node.Config(lab.Redfish, lab.ConfigOptions{Node: []string{labtest.Stale}, Method: []string{"action=off", "step_timeout=10m"}})
 	must(c.t, err)
 	must(c.t, c.Apply(c.t.Context(), []byte(strings.ReplaceAll(string(config), lab.Namespace, c.namespace))))
-	node.Hang()
-	_, err = node.AwaitPhase(c.t.Context(), v1alpha1.PhaseFenced)
-	must(c.t, err)
 	return node
+}
+
+func (c emptyCluster) awaitFenced(node *lab.Node) *v1alpha1.NodeFence {
+	fence, err := node.AwaitPhase(c.t.Context(), v1alpha1.PhaseFenced)
+	must(c.t, err)
+	return fence
+}
+
+// hangInMidStep returns while a Job waits for the machine to lose its power, which it does at Crash.
+func (c emptyCluster) hangInMidStep(node *lab.Node) {
+	bmc, err := node.Redfish()
+	must(c.t, err)
+	bmc.SetQuirks(redfishmock.Quirks{IgnoreOff: true})
+	node.Hang()
+	_, err = node.AwaitFence(c.t.Context(), "send its off", func(fence *v1alpha1.NodeFence) bool {
+		return len(bmc.Resets()) > 0 && fence.Status.Phase == v1alpha1.PhaseFencing
+	})
+	must(c.t, err)
+}
+
+// controllers names the controller's pods that are on other nodes than that one.
+func (c emptyCluster) controllers(except *lab.Node) []string {
+	return strings.Fields(c.kubectl("get", "pods", "--namespace", c.namespace, "--selector=app.kubernetes.io/component=controller",
+		"--field-selector=spec.nodeName!="+except.Name(), "--output=name"))
 }
 
 func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
@@ -96,12 +118,20 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 	install := []string{"upgrade", "--install", "nodefence", "chart", "--set", "image.registry=r.invalid,image.tag=v1.0.0", "--set", "extraArgs={" + anyPort + "}",
 		"--set", "config." + strings.Join(quick, ",config.")}
 	must(t, c.helm(install...))
-	node := c.fence()
+	node := c.protect()
+	c.hangInMidStep(node)
 
-	pods := c.kubectl("get", "pods", "--namespace", c.namespace, "--selector=app.kubernetes.io/component=controller", "--output=name")
+	old := c.controllers(node)
 	must(t, c.helm(append(install, "--set", "log.level=debug")...))
-	if after := c.kubectl("get", "pods", "--namespace", c.namespace, "--selector=app.kubernetes.io/component=controller", "--output=name"); after == pods {
-		t.Fatalf("the upgrade replaced no pod of %s", pods)
+	must(t, lab.Await(ctx, "the old controllers to go", func(context.Context) error {
+		if now := c.controllers(node); slices.ContainsFunc(now, func(pod string) bool { return slices.Contains(old, pod) }) {
+			return fmt.Errorf("there were %v, and there are %v", old, now)
+		}
+		return nil
+	}))
+	node.Crash()
+	if off := c.awaitFenced(node).Status.Steps[0]; len(off.Attempts) != 1 || !off.Changed {
+		t.Errorf("the step that the upgrade interrupted is %+v, want its one attempt carried on", off)
 	}
 	wantError(t, c.helm("uninstall", "nodefence"), "nodefence-uninstall-check")
 	if said := c.kubectl("get", "pods", "--namespace", c.namespace, "--selector=job-name=nodefence-uninstall-check", "--output=jsonpath={..terminated.message}"); !strings.Contains(said, node.Name()) {
@@ -113,8 +143,8 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 		return fence.Status.Phase == v1alpha1.PhaseRecovered && len(fence.Finalizers) == 0
 	})
 	must(t, err)
-	if actions := node.Actions(); !slices.Equal(actions, []string{"off"}) {
-		t.Errorf("the machine was told %v, want one off", actions)
+	if bmc, _ := node.Redfish(); !slices.Equal(bmc.Resets(), []string{"ForceOff"}) {
+		t.Errorf("the BMC was told %v, want one off", bmc.Resets())
 	}
 	must(t, c.helm("uninstall", "nodefence"))
 	must(t, node.Await(ctx, "have no taint or cordon", func(node *corev1.Node) bool { return len(node.Spec.Taints) == 0 && !node.Spec.Unschedulable }))
@@ -150,5 +180,7 @@ func TestKustomizeOverlayWithItsOwnImagesFencesANode(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, overlay, base, anyPort), 0o600))
 	c.kubectl("apply", "--kustomize", dir, "--warnings-as-errors")
 	must(t, c.SetClusterConfig(t.Context(), quick...))
-	c.fence()
+	node := c.protect()
+	node.Hang()
+	c.awaitFenced(node)
 }

@@ -1,0 +1,24 @@
+//go:build vms
+
+package vms_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/packaging/command"
+)
+
+// Go runs tests in the order of their files, so this one is the last.
+func TestBothFormsOfTheUninstallCheckPassOnceAllIsPutBack(t *testing.T) {
+	where := []string{"--kubeconfig", cluster.Kubeconfig(), "--namespace", lab.Namespace}
+	must(t, await(t.Context(), "the check to pass in a controller's pod", func(ctx context.Context) error {
+		_, err := command.Kubectl(ctx, append(where, "--cache-dir", t.TempDir(), "exec", "deploy/"+lab.ControllerName, "--",
+			lab.ControllerName, "uninstall-check")...)
+		return err
+	}))
+	_, err := command.Helm(t.Context(), append(where, "uninstall", "nodefence", "--timeout", patience.String())...)
+	must(t, err)
+	must(t, cluster.nodesAreWell(t.Context()))
+}
