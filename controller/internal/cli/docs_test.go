@@ -70,6 +70,35 @@ func TestEveryConfigInTheDocsLints(t *testing.T) {
 	}
 }
 
+// The pages of the agents show only a method's properties, or a policy's steps.
+func TestEveryFragmentOfAConfigInTheDocsLints(t *testing.T) {
+	const method = `{apiVersion: v1, kind: ConfigMap, metadata: {name: fence-config-node1, namespace: nodefence-system}, data: {config.properties: power_management=m}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: fence-method-m-node1, namespace: nodefence-system}, data: {method.properties: %q}}`
+	const policy = "apiVersion: nodefence.io/v1alpha1\nkind: FencePolicy\nmetadata: {name: p}\nspec:\n  selector: {}\n  steps:\n  "
+	linted := 0
+	for _, page := range filesIn(t, "docs", ".md") {
+		for _, block := range codeBlock.FindAllStringSubmatch(read(t, page), -1) {
+			var whole string
+			switch kind, text := block[1], block[2]; {
+			case kind == "properties":
+				whole = fmt.Sprintf(method, text)
+			case kind == "yaml" && strings.HasPrefix(text, "- "):
+				whole = policy + strings.ReplaceAll(text, "\n", "\n  ")
+			default:
+				continue
+			}
+			if r := run(whole, "lint", "-f", "-"); r.code != 0 {
+				t.Errorf("%s:\n%s", page, r)
+			}
+			linted++
+		}
+	}
+	if linted == 0 {
+		t.Error("found no fragment in the docs")
+	}
+}
+
 // An example must lint alone, unless it is one of several files in a folder of its own.
 func TestEveryExampleLints(t *testing.T) {
 	for _, path := range filesIn(t, "examples", ".yaml", ".yml") {
