@@ -2,17 +2,12 @@ package compat_test
 
 import (
 	"fmt"
-	"go/ast"
 	"go/importer"
-	"go/parser"
 	"go/token"
 	"go/types"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -58,8 +53,11 @@ func describe(name string, object types.Object) (lines []string) {
 	switch under := object.Type().Underlying().(type) {
 	case *types.Struct:
 		lines = append(lines, name+" struct")
+		if types.Comparable(under) && strings.HasPrefix(name, "sdk") {
+			lines = append(lines, name+" can be compared")
+		}
 		for field := range under.Fields() {
-			if field.Exported() {
+			if field.Exported() && !strings.Contains(field.Type().String(), "/internal/") {
 				lines = append(lines, name+"."+field.Name()+" "+spell(field.Type()))
 			}
 		}
@@ -76,6 +74,9 @@ func describe(name string, object types.Object) (lines []string) {
 	for method := range types.NewMethodSet(types.NewPointer(object.Type())).Methods() {
 		if m := method.Obj(); m.Exported() && m.Pkg() == object.Pkg() && !strings.HasPrefix(m.Name(), "DeepCopy") {
 			lines = append(lines, name+"."+m.Name()+" "+spell(m.Type()))
+			if types.NewMethodSet(object.Type()).Lookup(m.Pkg(), m.Name()) != nil {
+				lines = append(lines, name+"."+m.Name()+" needs no pointer")
+			}
 		}
 	}
 	return lines
@@ -94,28 +95,4 @@ func spell(typ types.Type) string {
 		typ = types.NewSignatureType(nil, nil, nil, unnamed(signature.Params()), unnamed(signature.Results()), signature.Variadic())
 	}
 	return types.TypeString(typ, (*types.Package).Name)
-}
-
-// jsonSurface lists the fields that the CLI can print, by the package that prints them.
-func jsonSurface(t *testing.T) (lines []string) {
-	visit := func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
-			return err
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
-		if err != nil {
-			return err
-		}
-		for node := range ast.Preorder(file) {
-			if field, ok := node.(*ast.Field); ok && field.Tag != nil {
-				if key, _, _ := strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("json"), ","); key != "" && key != "-" {
-					lines = append(lines, file.Name.Name+" "+key+" "+types.ExprString(field.Type))
-				}
-			}
-		}
-		return nil
-	}
-	must(t, filepath.WalkDir("../internal/cli", visit))
-	must(t, visit("../internal/config/problem.go", nil, nil))
-	return lines
 }

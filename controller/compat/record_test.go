@@ -1,6 +1,7 @@
 package compat_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"os"
@@ -31,19 +32,26 @@ type moment struct {
 	phase   api.Phase
 	machine machine
 	then    []string
+	// name is the node's. It defaults to the phase.
+	name string
 }
 
+// One fence was released on a person's word. Another came from a ConfigMap, ran a fallback, and has a cordon yet to expire.
+const confirmed, expiring = "confirmed", "expiring"
+
 var moments = []moment{
-	{api.PhaseSuspected, hung, []string{"off", "on"}},
-	{api.PhaseHeld, hung, []string{"off", "on"}},
-	{api.PhaseFencing, off, []string{"on"}},
-	{api.PhaseGaveUp, hung, []string{"off", "on"}},
-	{api.PhaseFenced, up, nil},
-	{api.PhaseRecovering, up, nil},
-	{api.PhaseRecovered, up, nil},
-	{api.PhaseCancelled, up, nil},
-	{api.PhaseChecking, up, nil},
-	{api.PhaseChecked, up, nil},
+	{phase: api.PhaseSuspected, machine: hung, then: []string{"off", "on"}},
+	{phase: api.PhaseHeld, machine: hung, then: []string{"off", "on"}},
+	{phase: api.PhaseFencing, machine: off, then: []string{"on"}},
+	{phase: api.PhaseGaveUp, machine: hung, then: []string{"off", "on"}},
+	{phase: api.PhaseFenced, machine: up},
+	{phase: api.PhaseRecovering, machine: up},
+	{phase: api.PhaseRecovered, machine: up},
+	{phase: api.PhaseCancelled, machine: up},
+	{phase: api.PhaseChecking, machine: up},
+	{phase: api.PhaseChecked, machine: up},
+	{phase: api.PhaseFenced, machine: up, name: confirmed},
+	{phase: api.PhaseRecovered, machine: up, name: expiring},
 }
 
 func TestRecord(t *testing.T) {
@@ -56,7 +64,7 @@ func TestRecord(t *testing.T) {
 		c := startCluster(t, *record, lab.Options{})
 		must(t, os.Mkdir(filepath.Join(*record, "fences"), 0o755))
 		for _, m := range moments {
-			n := c.AddWith(lab.NodeOptions{Name: strings.ToLower(string(m.phase)), Labels: map[string]string{gpuLabel: "true"}})
+			n := c.AddWith(lab.NodeOptions{Name: cmp.Or(m.name, strings.ToLower(string(m.phase))), Labels: map[string]string{gpuLabel: "true"}})
 			f := m.reach(t, c, n)
 			save(t, filepath.Join(*record, "fences", n.Name()+".yaml"), m.snapshot(t, f, n.Now()))
 			if m.phase == api.PhaseFencing {
@@ -94,13 +102,19 @@ func (m moment) reach(t *testing.T, c *labtest.Cluster, n *labtest.Node) *api.No
 		return n.Phase(m.phase)
 	case api.PhaseFencing:
 		bmc.SetQuirks(redfishmock.Quirks{OffDelay: 5 * time.Second})
-	case api.PhaseGaveUp:
-		bmc.SetUnreachable(true)
 	}
+	if m.name == expiring {
+		n.Hang()
+		return n.Phase(m.phase)
+	}
+	bmc.SetUnreachable(m.phase == api.PhaseGaveUp || m.name == confirmed)
 	if n.Cut(); m.phase == api.PhaseSuspected || m.phase == api.PhaseHeld {
 		return n.Phase(m.phase)
 	}
 	n.Edit(n.Phase(api.PhaseHeld), func(spec *api.NodeFenceSpec) { spec.Approved = []string{"power"} })
+	if m.name == confirmed {
+		n.Edit(n.Phase(api.PhaseGaveUp), func(spec *api.NodeFenceSpec) { spec.Confirm = &api.Confirm{By: "admin", At: metav1.Now()} })
+	}
 	switch m.phase {
 	case api.PhaseFencing:
 		return n.Says("sent off")

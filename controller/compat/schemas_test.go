@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"os"
 	"slices"
 	"testing"
 
@@ -32,6 +31,18 @@ func crdSurface(t *testing.T) (lines []string) {
 			for _, short := range crd.Spec.Names.ShortNames {
 				lines = append(lines, kind+" short name "+short)
 			}
+			for _, category := range crd.Spec.Names.Categories {
+				lines = append(lines, kind+" is among "+category)
+			}
+			for i, column := range version.AdditionalPrinterColumns {
+				lines = append(lines, fmt.Sprint(kind, " column ", i+1, " is ", column.Name))
+			}
+			for _, field := range version.SelectableFields {
+				lines = append(lines, kind+" can be selected by "+field.JSONPath)
+			}
+			if version.Subresources != nil && version.Subresources.Status != nil {
+				lines = append(lines, kind+" has a status of its own")
+			}
 			lines = append(lines, schemaLines(kind, *version.Schema.OpenAPIV3Schema)...)
 		}
 	}
@@ -52,6 +63,9 @@ func schemaLines(path string, s apiextensions.JSONSchemaProps) []string {
 	note(len(s.Enum) > 0, " %s", "from a list")
 	for _, rule := range s.XValidations {
 		note(true, " where %q", rule.Rule)
+	}
+	if s.XListType != nil {
+		note(true, " merged as %s", *s.XListType)
 	}
 	if s.Default != nil {
 		note(true, " by default %s", s.Default.Raw)
@@ -76,32 +90,15 @@ func schemaLines(path string, s apiextensions.JSONSchemaProps) []string {
 		lines = append(lines, fmt.Sprintf("%s may be %s", path, value.Raw))
 	}
 	for name, property := range s.Properties {
-		lines = append(lines, schemaLines(path+"."+name, property)...)
+		if name != "internal" {
+			lines = append(lines, schemaLines(path+"."+name, property)...)
+		}
 	}
 	if s.Items != nil {
 		lines = append(lines, schemaLines(path+"[]", *s.Items.Schema)...)
 	}
 	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
 		lines = append(lines, schemaLines(path+".*", *s.AdditionalProperties.Schema)...)
-	}
-	return lines
-}
-
-func chartSurface(t *testing.T) []string {
-	data, err := os.ReadFile("../../deploy/chart/values.schema.json")
-	must(t, err)
-	var schema value
-	must(t, yaml.Unmarshal(data, &schema))
-	return schema.lines("values")
-}
-
-// value is a part of the chart's schema.
-type value struct{ Properties map[string]value }
-
-func (v value) lines(path string) []string {
-	lines := []string{path}
-	for name, property := range v.Properties {
-		lines = append(lines, property.lines(path+"."+name)...)
 	}
 	return lines
 }

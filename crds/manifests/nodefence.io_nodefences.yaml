@@ -250,10 +250,6 @@ spec:
                     maxLength: 512
                     minLength: 1
                     type: string
-                  heartbeat:
-                    description: Heartbeat is the node's last heartbeat at that time.
-                    maxLength: 256
-                    type: string
                   seenAt:
                     description: SeenAt is when the controller first saw it.
                     format: date-time
@@ -279,14 +275,34 @@ spec:
                 format: date-time
                 pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                 type: string
-              flapping:
-                description: Flapping is set when the flap limit held this fence.
-                  It stays held until a person approves.
-                type: boolean
-              interrupted:
-                description: Interrupted says that the trigger cleared after the fence
-                  began, so its grace period must pass again.
-                type: boolean
+              internal:
+                description: Internal is the controller's own record. Its fields may
+                  change in any release.
+                properties:
+                  confirmedHeartbeat:
+                    description: ConfirmedHeartbeat is the node's last heartbeat when
+                      the controller first saw the confirm.
+                    maxLength: 256
+                    type: string
+                  flapping:
+                    description: Flapping is set when the flap limit held this fence.
+                      It stays held until a person approves.
+                    type: boolean
+                  interrupted:
+                    description: Interrupted says that the trigger cleared after the
+                      fence began, so its grace period must pass again.
+                    type: boolean
+                  stoppedHeartbeat:
+                    description: |-
+                      StoppedHeartbeat is the node's last heartbeat when it was switched off or proven stopped. Any other means that
+                      it is back.
+                    maxLength: 256
+                    type: string
+                  wasSilent:
+                    description: WasSilent says that the node was silent during a
+                      requested fence, which may then end when the node returns.
+                    type: boolean
+                type: object
               lastHeardAt:
                 description: LastHeardAt is when the controller last saw a heartbeat
                   before the fence began.
@@ -600,11 +616,64 @@ spec:
                       format: date-time
                       pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                       type: string
-                    jobs:
-                      description: Jobs counts the Jobs made for this step. The next
-                        one's name derives from it.
-                      format: int32
-                      type: integer
+                    internal:
+                      description: Internal is the controller's own record. Its fields
+                        may change in any release.
+                      properties:
+                        jobs:
+                          description: Jobs counts the Jobs made for this step. The
+                            next one's name derives from it.
+                          format: int32
+                          type: integer
+                        open:
+                          description: Open lists the Jobs that may still act or report,
+                            oldest first.
+                          items:
+                            description: OpenJob is the controller's record of a Job,
+                              written before the Job is made.
+                            properties:
+                              dismissed:
+                                description: Dismissed says that the Job is no longer
+                                  wanted, and will never be permitted again.
+                                type: boolean
+                              name:
+                                description: Name is the name of the Job and of its
+                                  FenceAttempt.
+                                maxLength: 63
+                                type: string
+                              permitted:
+                                description: Permitted is set before the Job is first
+                                  allowed to act.
+                                type: boolean
+                              recorded:
+                                description: Recorded says that the Job's outcome
+                                  is in Attempts.
+                                type: boolean
+                              settled:
+                                description: Settled says that nothing which the Job
+                                  sent can still take effect.
+                                type: boolean
+                            required:
+                            - name
+                            type: object
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        refused:
+                          description: Refused says that the device gave a fatal answer,
+                            so it is not asked again until a retry or a change of
+                            config.
+                          type: boolean
+                        revision:
+                          description: Revision identifies the config that last failed.
+                            Mending the config gives the step a fresh start.
+                          maxLength: 32
+                          type: string
+                        wrongDevice:
+                          description: WrongDevice says that the device read off while
+                            the node went on heartbeating.
+                          type: boolean
+                      type: object
                     message:
                       description: Message is the step's last output, or why it was
                         skipped.
@@ -614,39 +683,6 @@ spec:
                       description: Name is unique in the fence.
                       maxLength: 253
                       type: string
-                    open:
-                      description: Open lists the Jobs that may still act or report,
-                        oldest first.
-                      items:
-                        description: OpenJob is the controller's record of a Job,
-                          written before the Job is made.
-                        properties:
-                          dismissed:
-                            description: Dismissed says that the Job is no longer
-                              wanted, and will never be permitted again.
-                            type: boolean
-                          name:
-                            description: Name is the name of the Job and of its FenceAttempt.
-                            maxLength: 63
-                            type: string
-                          permitted:
-                            description: Permitted is set before the Job is first
-                              allowed to act.
-                            type: boolean
-                          recorded:
-                            description: Recorded says that the Job's outcome is in
-                              Attempts.
-                            type: boolean
-                          settled:
-                            description: Settled says that nothing which the Job sent
-                              can still take effect.
-                            type: boolean
-                        required:
-                        - name
-                        type: object
-                      maxItems: 16
-                      type: array
-                      x-kubernetes-list-type: atomic
                     optional:
                       description: Optional lets the fence go on if the step fails.
                       type: boolean
@@ -668,10 +704,6 @@ spec:
                       format: date-time
                       pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                       type: string
-                    refused:
-                      description: Refused says that the device gave a fatal answer,
-                        so it is not asked again until a retry or a change of config.
-                      type: boolean
                     retries:
                       description: Retries is the number of attempts after the first.
                       format: int32
@@ -686,11 +718,6 @@ spec:
                         Reverses names the step that this one takes back: the off of a reboot, or the step of an undo. It runs only if
                         that step changed something.
                       maxLength: 253
-                      type: string
-                    revision:
-                      description: Revision identifies the config that last failed.
-                        Mending the config gives the step a fresh start.
-                      maxLength: 32
                       type: string
                     source:
                       description: Source says where the step's parameters are. While
@@ -788,10 +815,6 @@ spec:
                       description: When is CEL that skips the step if false.
                       maxLength: 4096
                       type: string
-                    wrongDevice:
-                      description: WrongDevice says that the device read off while
-                        the node went on heartbeating.
-                      type: boolean
                   required:
                   - action
                   - agent
@@ -803,21 +826,11 @@ spec:
                 maxItems: 256
                 type: array
                 x-kubernetes-list-type: atomic
-              stoppedHeartbeat:
-                description: |-
-                  StoppedHeartbeat is the node's last heartbeat when it was switched off or proven stopped. Any other means that
-                  it is back.
-                maxLength: 256
-                type: string
               suspectedAt:
                 description: SuspectedAt is when the controller took the fence up.
                 format: date-time
                 pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
                 type: string
-              wasSilent:
-                description: WasSilent says that the node was silent during a requested
-                  fence, which may then end when the node returns.
-                type: boolean
             type: object
         required:
         - spec

@@ -196,6 +196,15 @@ type FencePolicyStatus struct {
 // ConditionReady is true on a FencePolicy that compiles for every node that it selects.
 const ConditionReady = "Ready"
 
+// The reasons of that condition.
+const (
+	ReasonCompiled = "Compiled"
+	// ReasonBroken: it does not compile for any node.
+	ReasonBroken = "Broken"
+	// ReasonBrokenOnNodes: what it needs of some nodes, such as their methods, is missing or wrong.
+	ReasonBrokenOnNodes = "BrokenOnNodes"
+)
+
 // FencePolicyList is a list of FencePolicies.
 //
 // +kubebuilder:object:root=true

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefence/nodefence/internal/notes"
+)
 
 // NodeFenceStatus is a fence's whole progress: a new controller carries on from it alone.
 type NodeFenceStatus struct {
@@ -87,20 +91,9 @@ type NodeFenceStatus struct {
 	// +optional
 	Outcome FenceOutcome `json:"outcome,omitempty"`
 
-	// StoppedHeartbeat is the node's last heartbeat when it was switched off or proven stopped. Any other means that
-	// it is back.
-	// +kubebuilder:validation:MaxLength=256
+	// Internal is the controller's own record. Its fields may change in any release.
 	// +optional
-	StoppedHeartbeat string `json:"stoppedHeartbeat,omitempty"`
-	// Interrupted says that the trigger cleared after the fence began, so its grace period must pass again.
-	// +optional
-	Interrupted bool `json:"interrupted,omitempty"`
-	// WasSilent says that the node was silent during a requested fence, which may then end when the node returns.
-	// +optional
-	WasSilent bool `json:"wasSilent,omitempty"`
-	// Flapping is set when the flap limit held this fence. It stays held until a person approves.
-	// +optional
-	Flapping bool `json:"flapping,omitempty"`
+	notes.OnFence `json:"internal,omitzero"`
 	// ObservedRetry is the last spec.retry that was acted on.
 	// +optional
 	ObservedRetry int32 `json:"observedRetry,omitempty"`
@@ -229,10 +222,6 @@ type Confirmation struct {
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	SeenAt metav1.MicroTime `json:"seenAt"`
-	// Heartbeat is the node's last heartbeat at that time.
-	// +kubebuilder:validation:MaxLength=256
-	// +optional
-	Heartbeat string `json:"heartbeat,omitempty"`
 }
 
 // ConfirmationState says whether a confirm counts.

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefence/nodefence/internal/notes"
+)
 
 // PlannedStep is a compiled step: one action of one agent, with its defaults filled in. A reboot is two of them.
 type PlannedStep struct {
@@ -156,24 +160,9 @@ type StepStatus struct {
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	UndoAt *metav1.MicroTime `json:"undoAt,omitempty"`
-	// Refused says that the device gave a fatal answer, so it is not asked again until a retry or a change of config.
+	// Internal is the controller's own record. Its fields may change in any release.
 	// +optional
-	Refused bool `json:"refused,omitempty"`
-	// WrongDevice says that the device read off while the node went on heartbeating.
-	// +optional
-	WrongDevice bool `json:"wrongDevice,omitempty"`
-	// Revision identifies the config that last failed. Mending the config gives the step a fresh start.
-	// +kubebuilder:validation:MaxLength=32
-	// +optional
-	Revision string `json:"revision,omitempty"`
-	// Jobs counts the Jobs made for this step. The next one's name derives from it.
-	// +optional
-	Jobs int32 `json:"jobs,omitempty"`
-	// Open lists the Jobs that may still act or report, oldest first.
-	// +kubebuilder:validation:MaxItems=16
-	// +listType=atomic
-	// +optional
-	Open []OpenJob `json:"open,omitempty"`
+	notes.OnStep `json:"internal,omitzero"`
 }
 
 // StepState is where a step stands.
@@ -189,25 +178,6 @@ const (
 	StepFailed    StepState = "Failed"
 	StepSkipped   StepState = "Skipped"
 )
-
-// OpenJob is the controller's record of a Job, written before the Job is made.
-type OpenJob struct {
-	// Name is the name of the Job and of its FenceAttempt.
-	// +kubebuilder:validation:MaxLength=63
-	Name string `json:"name"`
-	// Permitted is set before the Job is first allowed to act.
-	// +optional
-	Permitted bool `json:"permitted,omitempty"`
-	// Recorded says that the Job's outcome is in Attempts.
-	// +optional
-	Recorded bool `json:"recorded,omitempty"`
-	// Settled says that nothing which the Job sent can still take effect.
-	// +optional
-	Settled bool `json:"settled,omitempty"`
-	// Dismissed says that the Job is no longer wanted, and will never be permitted again.
-	// +optional
-	Dismissed bool `json:"dismissed,omitempty"`
-}
 
 // Attempt is one run of a step.
 type Attempt struct {

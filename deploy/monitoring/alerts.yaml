@@ -12,7 +12,7 @@ groups:
       description: "Fences that gave up: {{ $value }}. kubectl get nodefences names the step and its error."
       runbook_url: docs/runbook.md#nodefencegaveup
   - alert: NodeFenceHeldLong
-    expr: max without (instance, pod) (nodefence_longest_hold_seconds) > 600
+    expr: max without (instance, pod) (nodefence_longest_held_seconds) > 600
     labels: {severity: warning}
     annotations:
       summary: A fence has been held for over ten minutes.

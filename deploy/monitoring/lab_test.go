@@ -72,7 +72,7 @@ func TestPrometheusAndEventsShowAFailoverAndEveryKindOfTrouble(t *testing.T) {
 		fmt.Sprintf(`abs(sum(nodefence_failover_stage_seconds_sum{stage!~".*_start"}) - %f) < 0.001`, took),
 		fmt.Sprintf(`abs(nodefence_time_to_release_seconds_sum - %f) < 0.001`, took),
 		// Ten minutes are too long to wait for NodeFenceHeldLong.
-		`nodefence_longest_hold_seconds > 0`,
+		`nodefence_longest_held_seconds > 0`,
 	)
 	for _, r := range alerts(t) {
 		if r.Alert != "NodeFenceHeldLong" && r.Alert != "NodeFenceControllerAbsent" {

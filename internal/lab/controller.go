@@ -69,7 +69,7 @@ func (l *Lab) LaunchController(ctx context.Context, flags ...string) (*Controlle
 	args := slices.Concat([]string{
 		"-kubeconfig", files + ".kubeconfig", "--namespace", Namespace, "--http-address", c.Address,
 		"--executor-image", ExecutorImage, "--clusterlabs-image", ClusterLabsImage,
-	}, l.options.ControllerFlags, flags)
+	}, flags)
 	if c.Process, err = process.Start(process.Spec{Path: filepath.Join(bin, ControllerName), Args: args, Log: c.LogPath}); err != nil {
 		return nil, fmt.Errorf("starting the controller: %w", err)
 	}

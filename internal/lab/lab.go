@@ -63,8 +63,6 @@ type Options struct {
 	NoController bool
 	// NoInstall leaves the cluster without any of nodefence, for tests of installing it. Set NoController too.
 	NoInstall bool
-	// ControllerFlags are added to every controller's.
-	ControllerFlags []string
 }
 
 // A Lab is a running cluster. It is safe for parallel tests.

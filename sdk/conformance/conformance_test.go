@@ -146,7 +146,7 @@ func TestAnExcuseCoversACheckThatDidNotRunButNotOneThatFailed(t *testing.T) {
 	c.Excuse = map[conformance.Check]string{conformance.Cancellation: "serial line", conformance.Idempotent: "it is fine"}
 	r := &recorder{T: t}
 	conformance.Test(r, c)
-	if len(r.errors) != 2 || !strings.HasPrefix(r.errors[0], "idempotent: failed") || !strings.HasPrefix(r.errors[1], "unreachable: not run") {
+	if len(r.errors) != 2 || !strings.HasPrefix(r.errors[0], "idempotent: failed") || !strings.HasPrefix(r.errors[1], "unreachable: not-run") {
 		t.Errorf("got %q", r.errors)
 	}
 }

@@ -84,6 +84,6 @@ func ExampleRun() {
 	// refusal: passed
 	// cancellation: passed
 	// unreachable: passed
-	// secrets: not applicable
+	// secrets: not-applicable
 	// undo: passed
 }

@@ -37,11 +37,11 @@ type Status string
 
 const (
 	// NotApplicable means that the agent has nothing for the rule to apply to, such as no undo.
-	NotApplicable Status = "not applicable"
+	NotApplicable Status = "not-applicable"
 	// Passed means that the agent kept the rule.
 	Passed Status = "passed"
 	// NotRun means that some of the check could not be run. The details say what it needs.
-	NotRun Status = "not run"
+	NotRun Status = "not-run"
 	// Failed means that the agent broke the rule.
 	Failed Status = "failed"
 )

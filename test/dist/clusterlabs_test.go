@@ -4,6 +4,7 @@ package dist_test
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -53,6 +54,9 @@ func TestSlimmedClusterLabsImageRunsEveryAgentInTheCatalog(t *testing.T) {
 			GidMappings: []syscall.SysProcIDMap{{ContainerID: 65532, HostID: os.Getgid(), Size: 1}},
 		}
 		out, err := command.Output(cmd)
+		if errors.Is(err, os.ErrPermission) {
+			t.Fatalf("%v\nThis test needs a user namespace: allow unprivileged ones, or run it as root.", err)
+		}
 		if err != nil || strings.Contains(argv[0], "fence_") && !strings.Contains(string(out), "<resource-agent") {
 			t.Errorf("%s: %v\n%s", argv[0], err, out)
 		}

@@ -22,7 +22,7 @@ func TestAnOptionalStepTimesOutAndADelayedOneWaitsForApproval(t *testing.T) {
 	slow, err := redfishmock.Start("", n)
 	must(t, err)
 	t.Cleanup(slow.Close)
-	slow.SetLatency(3 * time.Second)
+	slow.SetLatency(time.Minute)
 	// The input sends the first step to a BMC that answers too late for its timeout.
 	c.MustApply(policy(n.Name(), n.Name(), `
   steps:
@@ -32,7 +32,7 @@ func TestAnOptionalStepTimesOutAndADelayedOneWaitsForApproval(t *testing.T) {
     method: power
     params: {insecure: "true"}
     paramsFrom: {address: "fence.inputs['bmc']"}
-    timeout: 1s
+    timeout: 8s
     optional: true
   - {name: cordon, agent: cordon, delay: 2s, when: "steps['look'].state == 'Failed'"}
   - {name: power, agent: redfish, action: reboot, method: power, approval: true}

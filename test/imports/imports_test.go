@@ -43,6 +43,13 @@ func ours(paths ...string) []string {
 	return paths
 }
 
+func inner(names ...string) []string {
+	for i, name := range names {
+		names[i] = "controller/internal/" + name
+	}
+	return ours(names...)
+}
+
 var rules = map[string]rule{
 	"the sdk links no Kubernetes package": {from: ours("sdk"), except: ours("sdk/kube"), never: kubernetes},
 	"the sdk links no other part":         {from: ours("sdk"), never: ours("agents", "controller", "crds", "deploy")},
@@ -53,12 +60,23 @@ var rules = map[string]rule{
 	"the controller's programs link no agent and no device library": {
 		from: ours("controller/cmd"), never: append(ours("agents"), deviceLibraries...),
 	},
-	"the core imports nothing that does input or output": {
-		from: ours("controller/internal/core"), direct: true, never: []string{"net", "os", "syscall", "io/ioutil"},
+	"the rules import nothing that does input or output": {
+		from: inner("core", "guard", "plan", "facts", "permit"), direct: true, never: []string{"net", "os", "syscall", "io/ioutil"},
 	},
-	"the core links no client and no CEL": {from: ours("controller/internal/core"), never: slices.Concat(clients, cel)},
-	"nothing that is shipped links the lab": {
-		from: ours("controller/cmd", "agents/cmd", "sdk", "crds", "deploy"), except: ours("deploy/internal"), never: ours("internal/lab", "test"),
+	"the rules link no client and no CEL": {from: inner("core", "guard", "plan", "facts", "permit"), never: slices.Concat(clients, cel)},
+	"what feeds the rules, and makes their writes, imports no client": {
+		from: inner("view", "reconcile", "jobs", "config", "expr", "params", "catalog"), direct: true, never: clients,
+	},
+	"the compiler knows nothing that comes after it": {
+		from: inner("config", "expr", "params", "catalog", "plan"), never: inner("core", "view", "reconcile", "manager", "cli"),
+	},
+	"the view knows nothing that comes after it": {from: inner("view"), never: inner("reconcile", "manager", "cli")},
+	"the executor stays small": {
+		from: ours("controller/cmd/nodefence-executor"), never: append([]string{"sigs.k8s.io/controller-runtime"}, cel...),
+	},
+	"nothing that is shipped links the lab or the simulation": {
+		from: ours("controller/cmd", "agents/cmd", "sdk", "crds", "deploy"), except: ours("deploy/internal"),
+		never: append(ours("internal/lab", "test"), inner("simulation")...),
 	},
 }
 

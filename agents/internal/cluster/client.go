@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 
+	"github.com/nodefence/nodefence/agents/internal/deadline"
 	"github.com/nodefence/nodefence/sdk"
 	"github.com/nodefence/nodefence/sdk/kube"
 )
@@ -113,7 +114,7 @@ func (c *Client) write(ctx context.Context, req sdk.Request, doing string, build
 		}
 		err := build(api).MaxRetries(0).Do(ctx).Error()
 		throttled := apierrors.IsTooManyRequests(err) && !apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause)
-		if !throttled || pause > 4*time.Second || Sleep(ctx, pause) != nil {
+		if !throttled || pause > 4*time.Second || !deadline.Sleep(ctx, pause) {
 			return explain(doing, err)
 		}
 	}
@@ -145,14 +146,4 @@ func explain(doing string, err error) error {
 		return fmt.Errorf("%s: %w; check that the agent's ServiceAccount still exists", doing, err)
 	}
 	return fmt.Errorf("%s: %w", doing, err)
-}
-
-// Sleep waits, unless the context ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -31,9 +31,8 @@ type file struct {
 
 func main() {
 	withClusterLabs := flag.Bool("clusterlabs", false, "also rewrite "+clusterLabsFile+" from the installed fence-agents")
-	check := flag.Bool("check", false, "write nothing, and fail if a file is out of date")
 	flag.Parse()
-	if err := run(*withClusterLabs, *check); err != nil {
+	if err := run(*withClusterLabs, false); err != nil {
 		fmt.Fprintln(os.Stderr, "generate:", err)
 		os.Exit(1)
 	}

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodefence/nodefence/agents/internal/cluster"
+	"github.com/nodefence/nodefence/agents/internal/deadline"
 	"github.com/nodefence/nodefence/agents/internal/phrase"
 	"github.com/nodefence/nodefence/sdk"
 )
@@ -53,7 +54,7 @@ func awaitDetach(ctx context.Context, client *cluster.Client, req sdk.Request, s
 			shown = len(attached)
 			req.Progress("the pods are released; waiting for %s to detach: %s", phrase.Count(shown, "volume"), describeAttachments(attached))
 		}
-		if left := limit - time.Since(start); left <= 0 || cluster.Sleep(ctx, min(pause, left)) != nil {
+		if left := limit - time.Since(start); left <= 0 || !deadline.Sleep(ctx, min(pause, left)) {
 			return fmt.Sprintf("; still attached after %s, so check the CSI driver: %s", time.Since(start).Round(time.Second), describeAttachments(attached))
 		}
 		if attached, err = stillAttached(ctx, client, attached); cluster.LacksRight(err) {

@@ -10,6 +10,10 @@ import (
 	"github.com/nodefence/nodefence/internal/version"
 )
 
+type versionReport struct {
+	Version string `json:"version"`
+}
+
 func newVersion() *cobra.Command {
 	var format console.Format
 	cmd := &cobra.Command{
@@ -19,9 +23,7 @@ func newVersion() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if format != console.Text {
-				return format.Write(cmd.OutOrStdout(), struct {
-					Version string `json:"version"`
-				}{version.String()})
+				return format.Write(cmd.OutOrStdout(), versionReport{version.String()})
 			}
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), version.String())
 			return err

@@ -15,10 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodefence/nodefence/controller/internal/cli"
-	"github.com/nodefence/nodefence/controller/internal/cli/checkcmd"
 	"github.com/nodefence/nodefence/controller/internal/cli/console"
-	"github.com/nodefence/nodefence/controller/internal/cli/fencecmd"
 	"github.com/nodefence/nodefence/controller/internal/cli/incident"
+	"github.com/nodefence/nodefence/controller/internal/cli/plancmd"
 	"github.com/nodefence/nodefence/controller/internal/cli/statuscmd"
 	"github.com/nodefence/nodefence/controller/internal/cli/survey"
 	"github.com/nodefence/nodefence/controller/internal/cli/whycmd"
@@ -96,16 +95,12 @@ func fillIn(t *testing.T, page, name, content string) string {
 	return before + marker + content + "<!-- end -->" + after
 }
 
-// shapes are the documents of -o, and the parts that they share. The table of them is what makes a change show.
-var shapes = []struct {
+// parts are what the documents of -o share.
+var parts = []struct {
 	title string
 	of    reflect.Type
 }{
-	{"`why`", reflect.TypeFor[whycmd.Answer]()},
-	{"`status`", reflect.TypeFor[statuscmd.Cluster]()},
-	{"`status NODE`", reflect.TypeFor[statuscmd.Node]()},
-	{"`check`", reflect.TypeFor[checkcmd.Report]()},
-	{"`fence`", reflect.TypeFor[fencecmd.Report]()},
+	{"Step", reflect.TypeFor[plancmd.Document]().Field(0).Type.Elem().Elem()},
 	{"Fence", reflect.TypeFor[incident.Summary]()},
 	{"Incident", reflect.TypeFor[statuscmd.Fence]()},
 	{"Plan", reflect.TypeFor[whycmd.Plan]()},
@@ -119,7 +114,10 @@ var shapes = []struct {
 
 func outputTable() string {
 	table := "| Of | Fields |\n|---|---|\n"
-	for _, shape := range shapes {
+	for _, document := range cli.Documents() {
+		table += fmt.Sprintf("| `%s` | %s |\n", document.Command, fieldsOf(document.Of))
+	}
+	for _, shape := range parts {
 		table += fmt.Sprintf("| %s | %s |\n", shape.title, fieldsOf(shape.of))
 	}
 	return table
@@ -142,7 +140,7 @@ func fieldsOf(of reflect.Type) string {
 }
 
 func shapeOf(of reflect.Type) string {
-	for _, shape := range shapes {
+	for _, shape := range parts {
 		if shape.of == of {
 			return shape.title
 		}

@@ -25,6 +25,9 @@ func (b *build) layOut(steps []*step, whole place) []api.PlannedStep {
 	for i, s := range steps {
 		for _, part := range s.withFallback() {
 			b.checkExpressions(part, names, &b.problems)
+		}
+		// A fallback's feeds come on first, since the BMC may draw its power from them.
+		for _, part := range append(slices.Clone(s.fallback), s) {
 			if part.on != nil {
 				on := b.planned(part, part.onName, *part.on)
 				on.Reverses = part.firstName

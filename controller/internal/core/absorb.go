@@ -10,6 +10,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/permit"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attempt"
+	"github.com/nodefence/nodefence/internal/notes"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 )
 
 // current returns the Job that a step is using, or nil.
-func current(s *step) *api.OpenJob {
+func current(s *step) *notes.OpenJob {
 	if n := len(s.Open); n > 0 && !s.Open[n-1].Dismissed {
 		return &s.Open[n-1]
 	}
@@ -40,12 +41,12 @@ func (f *fence) attemptOf(s *step) *attempt.FenceAttempt {
 
 // inFlight reports whether a step has been permitted, and its outcome is not in yet.
 func inFlight(s *step) bool {
-	return slices.ContainsFunc(s.Open, func(j api.OpenJob) bool { return j.Permitted && !j.Recorded })
+	return slices.ContainsFunc(s.Open, func(j notes.OpenJob) bool { return j.Permitted && !j.Recorded })
 }
 
 // unsettled reports whether something that a step was permitted to do could still take effect.
 func unsettled(s *step) bool {
-	return slices.ContainsFunc(s.Open, func(j api.OpenJob) bool { return j.Permitted && !j.Settled })
+	return slices.ContainsFunc(s.Open, func(j notes.OpenJob) bool { return j.Permitted && !j.Settled })
 }
 
 // absorb brings what the executors have reported into the fence's status.
@@ -77,7 +78,7 @@ func (f *fence) forgetVoidProof() {
 	}
 }
 
-func (f *fence) absorbAttempt(s *step, job *api.OpenJob, a *attempt.FenceAttempt) {
+func (f *fence) absorbAttempt(s *step, job *notes.OpenJob, a *attempt.FenceAttempt) {
 	status := a.Status
 	job.Dismissed = job.Dismissed || a.Spec.Dismissed
 	if status.Claimed && !job.Permitted {
@@ -108,7 +109,7 @@ func (f *fence) absorbAttempt(s *step, job *api.OpenJob, a *attempt.FenceAttempt
 }
 
 // begin notes that an attempt has been claimed.
-func (f *fence) begin(s *step, job *api.OpenJob) {
+func (f *fence) begin(s *step, job *notes.OpenJob) {
 	if slices.ContainsFunc(s.Attempts, func(a api.Attempt) bool { return a.Job == job.Name }) {
 		return
 	}
@@ -120,7 +121,7 @@ func (f *fence) begin(s *step, job *api.OpenJob) {
 }
 
 // permittedAt dates the start of an attempt, which may be over by the time that it is noted.
-func (f *fence) permittedAt(job *api.OpenJob) *metav1.MicroTime {
+func (f *fence) permittedAt(job *notes.OpenJob) *metav1.MicroTime {
 	if a := f.Attempts[job.Name]; a != nil && a.Spec.Permit != nil && a.Spec.Permit.Issued.Controller == f.Controller {
 		return microTime(time.UnixMicro(a.Spec.Permit.Issued.Micros))
 	}
@@ -128,7 +129,7 @@ func (f *fence) permittedAt(job *api.OpenJob) *metav1.MicroTime {
 }
 
 // close notes an attempt's outcome, and reports whether its step is still waiting for one.
-func (f *fence) close(s *step, job *api.OpenJob, outcome api.AttemptOutcome, message string) bool {
+func (f *fence) close(s *step, job *notes.OpenJob, outcome api.AttemptOutcome, message string) bool {
 	f.begin(s, job)
 	job.Recorded = true
 	a := &s.Attempts[slices.IndexFunc(s.Attempts, func(a api.Attempt) bool { return a.Job == job.Name })]
@@ -140,7 +141,7 @@ func (f *fence) close(s *step, job *api.OpenJob, outcome api.AttemptOutcome, mes
 	return true
 }
 
-func (f *fence) absorbResult(s *step, job *api.OpenJob, r *attempt.Report) {
+func (f *fence) absorbResult(s *step, job *notes.OpenJob, r *attempt.Report) {
 	// A prover stays to be asked again.
 	job.Dismissed = job.Dismissed || r.Outcome != api.AttemptSucceeded || !s.Proves
 	if len(r.Outputs) > 0 {
@@ -227,7 +228,7 @@ func (f *fence) lost(a *attempt.FenceAttempt) string {
 }
 
 // absorbLoss gives a Job up. One that was never claimed costs no retry.
-func (f *fence) absorbLoss(s *step, job *api.OpenJob, a *attempt.FenceAttempt, why string) {
+func (f *fence) absorbLoss(s *step, job *notes.OpenJob, a *attempt.FenceAttempt, why string) {
 	job.Dismissed = true
 	message := "the Job " + job.Name + " was lost: " + why
 	switch {
@@ -243,7 +244,7 @@ func (f *fence) absorbLoss(s *step, job *api.OpenJob, a *attempt.FenceAttempt, w
 }
 
 // absorbVanished deals with a permitted attempt that someone deleted. It may have acted, so it is taken to have.
-func (f *fence) absorbVanished(s *step, job *api.OpenJob) {
+func (f *fence) absorbVanished(s *step, job *notes.OpenJob) {
 	wanted := !job.Dismissed
 	f.out.Grave = f.out.Grave || wanted || !job.Settled
 	job.Dismissed = true
@@ -261,7 +262,7 @@ func (f *fence) absorbVanished(s *step, job *api.OpenJob) {
 func (f *fence) changes(s *step) bool { return !f.dry() && s.Effect != api.EffectObserve }
 
 // settle works out whether a permitted Job can still have an effect.
-func (f *fence) settle(s *step, job *api.OpenJob, a *attempt.FenceAttempt) {
+func (f *fence) settle(s *step, job *notes.OpenJob, a *attempt.FenceAttempt) {
 	switch r := a.Status.Result; {
 	case r != nil:
 		// A command to a device that was sent and not seen to work may yet work.
@@ -278,6 +279,6 @@ func (f *fence) settle(s *step, job *api.OpenJob, a *attempt.FenceAttempt) {
 	}
 }
 
-func (f *fence) lapsed(s *step, job *api.OpenJob) bool {
+func (f *fence) lapsed(s *step, job *notes.OpenJob) bool {
 	return f.lasted(timer{jobDismissed, job.Name}, permit.Lifetime+f.Settings.CommandMargin) || !f.changes(s)
 }

@@ -61,7 +61,7 @@ func (f *fence) next() *wait {
 func (f *fence) fenceNode() *wait {
 	f.noticeReadings()
 	f.skipToRelease()
-	steps := f.feedsFirst(f.remaining())
+	steps := f.remaining()
 	if release := f.nextRelease(); release != nil && f.confirmed() {
 		f.start()
 		f.releaseOnWord(release)
@@ -79,16 +79,6 @@ func (f *fence) fenceNode() *wait {
 		f.markStopped()
 	}
 	return w
-}
-
-// feedsFirst moves a step's `on` behind those of its fallback, since a BMC may draw its power from those feeds.
-func (f *fence) feedsFirst(steps []*step) []*step {
-	for i := 1; i < len(steps); i++ {
-		if own, next := steps[i-1].Reverses, steps[i].Reverses; own != "" && next != "" && f.step(next).FallbackFor == own {
-			steps[i-1], steps[i] = steps[i], steps[i-1]
-		}
-	}
-	return steps
 }
 
 // walk takes the steps in order, and returns what the first unfinished one waits for.

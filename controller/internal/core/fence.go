@@ -172,7 +172,7 @@ func (f *fence) finish(s *step, state api.StepState, message string) {
 func done(s *step) bool       { return s.State == api.StepSucceeded || s.State == api.StepSkipped }
 func unfinished(s *step) bool { return s.State == api.StepPending || s.State == api.StepRunning }
 func fencing(s *step) bool    { return s.Stage == api.StageIsolation || s.Stage == api.StageFence }
-func harmful(s *step) bool    { return s.Effect == api.EffectStop || s.Effect == api.EffectDisrupt }
+func harmful(s *step) bool    { return plan.Harmful(s.PlannedStep) }
 func proves(s *step) bool     { return plan.CountsAsProof(s.PlannedStep) }
 
 // switchesOn reports whether a step could bring a machine back to life.

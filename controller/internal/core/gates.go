@@ -6,6 +6,7 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/facts"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/notes"
 	"github.com/nodefence/nodefence/internal/text"
 )
 
@@ -87,7 +88,7 @@ func reasonStands(f *fence, s *step) *wait {
 	}
 	switch v := f.reason(); {
 	case v.broken:
-		return held(api.ReasonBadConfig, "the trigger %s; mend what it reads, or %s", v.doubt, f.command("cancel"))
+		return held(api.ReasonBrokenConfig, "the trigger %s; mend what it reads, or %s", v.doubt, f.command("cancel"))
 	case v.doubt != "":
 		return working(api.ReasonUnsure, "%s", v.doubt)
 	case v.clear:
@@ -127,7 +128,7 @@ func whenHolds(f *fence, s *step) *wait {
 	case v.clear:
 		f.finish(s, api.StepSkipped, quote(s.When)+" is false")
 	case v.broken:
-		return f.hold(held(api.ReasonBadConfig, "step %s: %s; mend what it reads, or %s", s.Name, v.doubt, f.command("cancel")))
+		return f.hold(held(api.ReasonBrokenConfig, "step %s: %s; mend what it reads, or %s", s.Name, v.doubt, f.command("cancel")))
 	case !v.holds:
 		return working(api.ReasonUnsure, "%s", v.doubt)
 	default:
@@ -138,7 +139,7 @@ func whenHolds(f *fence, s *step) *wait {
 
 func configIntact(f *fence, s *step) *wait {
 	if present := f.present(); harmful(s) && present != nil && present.Broken != "" {
-		return f.hold(held(api.ReasonBadConfig, "%s", present.Broken))
+		return f.hold(held(api.ReasonBrokenConfig, "%s", present.Broken))
 	}
 	return nil
 }
@@ -209,7 +210,7 @@ func othersSettled(f *fence, s *step) *wait {
 		blocker := other.first(func(o *step) bool {
 			switch {
 			case o == s:
-				return slices.ContainsFunc(s.Open, func(j api.OpenJob) bool { return j.Dismissed && j.Permitted && !j.Recorded })
+				return slices.ContainsFunc(s.Open, func(j notes.OpenJob) bool { return j.Dismissed && j.Permitted && !j.Recorded })
 			case o.Effect == api.EffectObserve || !unsettled(o):
 				return false
 			case inFlight(o):

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/guard"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/notes"
 )
 
 // guardsAllow stops harmful steps, and releases on inferred proof. Looking, undoing and releasing on observed proof go on.
@@ -70,26 +71,17 @@ func (f *fence) takeTurn(claim guard.Claim) *wait {
 func (f *fence) claim(s *step) guard.Claim {
 	inferred := s.Effect == api.EffectRelease && weakest(f.proofs(s)) == api.ProofInferred
 	stops := s.Effect == api.EffectStop || inferred
-	c := guard.Claim{
-		Slot: guard.Slot{
-			Owner: guard.Owner{Node: f.Spec.NodeName, Fence: f.name(), FenceUID: string(f.UID)},
-			Step:  s.Name, Sequence: s.Jobs, Budget: stops, Repair: !f.fencesNode() || !fencing(s),
-		},
-		Guarded: harmful(s) || inferred,
-		Budget:  guard.Budget(f.Settings, f.Cluster.Nodes),
+	slot := guard.Slot{
+		Owner: guard.Owner{Node: f.Spec.NodeName, Fence: f.name(), FenceUID: string(f.UID)},
+		Step:  s.Name, Sequence: s.Jobs, Budget: stops, Repair: !f.fencesNode() || !fencing(s),
 	}
 	if job := current(s); job != nil {
-		c.Slot.Job = job.Name
+		slot.Job = job.Name
 	}
+	c := f.Cluster.Claim(slot, f.Node, f.Settings)
+	c.Guarded = harmful(s) || inferred
 	if limit := f.Status.Plan.MaxConcurrent; limit > 0 && fencing(s) && (c.Guarded || !f.fencesNode()) {
 		c.Plan, c.MaxConcurrent = f.Status.Plan.Name, int(limit)
-	}
-	if stops && f.Settings.QuorumGuard {
-		for _, members := range f.Cluster.Quorums {
-			if slices.Contains(f.Node.Quorums(), members.Quorum) {
-				c.Quorums = append(c.Quorums, members)
-			}
-		}
 	}
 	return c
 }
@@ -125,7 +117,7 @@ func (f *fence) countsAsFlap() bool {
 func (d *decision) freeLedger() {
 	change := &d.out.Ledger
 	for _, slot := range d.Ledger.Slots {
-		if slot.Node == d.Name && d.retired(slot.FenceUID, slot.Step, slot.Job, slot.Sequence, func(j api.OpenJob) bool { return j.Settled }) {
+		if slot.Node == d.Name && d.retired(slot.FenceUID, slot.Step, slot.Job, slot.Sequence, func(j notes.OpenJob) bool { return j.Settled }) {
 			change.FreeSlots = append(change.FreeSlots, slot.Job)
 		}
 	}
@@ -155,11 +147,11 @@ func (d *decision) owner(uid string) *fence {
 
 // retired reports whether a Job's fence is done with it. A Job that the fence does not know of yet is newer than the
 // cached fence, and is left alone.
-func (d *decision) retired(fenceUID, stepName, job string, sequence int32, over func(api.OpenJob) bool) bool {
+func (d *decision) retired(fenceUID, stepName, job string, sequence int32, over func(notes.OpenJob) bool) bool {
 	f := d.owner(fenceUID)
 	if f == nil {
 		return true
 	}
 	s := f.step(stepName)
-	return s != nil && sequence <= s.Jobs && !slices.ContainsFunc(s.Open, func(j api.OpenJob) bool { return j.Name == job && !over(j) })
+	return s != nil && sequence <= s.Jobs && !slices.ContainsFunc(s.Open, func(j notes.OpenJob) bool { return j.Name == job && !over(j) })
 }

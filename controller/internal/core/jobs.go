@@ -12,6 +12,7 @@ import (
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attempt"
+	"github.com/nodefence/nodefence/internal/notes"
 )
 
 const (
@@ -41,7 +42,7 @@ func (f *fence) syncJobs() {
 		if job := current(s); job != nil && f.useless(s, job, w, wanted) {
 			job.Dismissed = true
 		}
-		s.Open = slices.DeleteFunc(s.Open, func(j api.OpenJob) bool { return j.Dismissed && (j.Settled || !j.Permitted) })
+		s.Open = slices.DeleteFunc(s.Open, func(j notes.OpenJob) bool { return j.Dismissed && (j.Settled || !j.Permitted) })
 		for _, job := range s.Open {
 			if a := f.Attempts[job.Name]; job.Dismissed && a != nil && a.Status.Result == nil {
 				f.dismiss(a)
@@ -54,7 +55,7 @@ func (f *fence) syncJobs() {
 	f.revoke()
 }
 
-func (f *fence) useless(s *step, job *api.OpenJob, w want, wanted bool) bool {
+func (f *fence) useless(s *step, job *notes.OpenJob, w want, wanted bool) bool {
 	a := f.Attempts[job.Name]
 	switch {
 	case w.keep:
@@ -141,7 +142,7 @@ func (f *fence) launch(s *step) {
 			return
 		}
 		s.Jobs++
-		s.Open = append(s.Open, api.OpenJob{Name: f.jobName(s)})
+		s.Open = append(s.Open, notes.OpenJob{Name: f.jobName(s)})
 	}
 	f.out.Launches = append(f.out.Launches, Launch{OffNode: f.offNode(s), Attempt: &attempt.FenceAttempt{
 		ObjectMeta: metav1.ObjectMeta{

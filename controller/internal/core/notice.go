@@ -54,8 +54,8 @@ func (f *fence) noticeConfirm() {
 		return
 	}
 	if seen == nil || seen.By != given.By || !seen.At.Equal(&given.At) {
-		seen = &api.Confirmation{Confirm: *given, State: api.ConfirmationStanding, SeenAt: *f.stampNow(), Heartbeat: string(f.Heartbeat)}
-		f.Status.Confirmation, f.out.Grave = seen, true
+		seen = &api.Confirmation{Confirm: *given, State: api.ConfirmationStanding, SeenAt: *f.stampNow()}
+		f.Status.Confirmation, f.Status.ConfirmedHeartbeat, f.out.Grave = seen, string(f.Heartbeat), true
 		if release := f.nextRelease(); release != nil && release.State != api.StepRunning {
 			f.restart(release)
 		}
@@ -69,7 +69,7 @@ func (f *fence) noticeConfirm() {
 	}
 	switch {
 	// spec.confirm.at is in whole seconds.
-	case f.Heartbeat.After(facts.Heartbeat(seen.Heartbeat)) || f.kubelet().HeardAt.After(from.Add(time.Second)):
+	case f.Heartbeat.After(facts.Heartbeat(f.Status.ConfirmedHeartbeat)) || f.kubelet().HeardAt.After(from.Add(time.Second)):
 		seen.State, f.out.Grave = api.ConfirmationRefused, true
 	case f.reached(from.Add(ConfirmLifetime)):
 		seen.State = api.ConfirmationLapsed

@@ -9,9 +9,9 @@ import (
 	"github.com/nodefence/nodefence/internal/attempt"
 )
 
-// Decision is what to do about one node. Its writes are made in the order of its fields.
+// Decision is what to do about one node.
 type Decision struct {
-	// Fences must all be written, and then Ledger, before anything else is: a fence records what is about to be done.
+	// Fences and Ledger must all be written before anything else is: they record what is about to be done.
 	Fences []FenceWrite
 	Ledger guard.Change
 	// Attempts have a new permit, look or dismissal.

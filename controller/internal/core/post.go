@@ -96,7 +96,7 @@ func (d *decision) create(name string, spec api.NodeFenceSpec) {
 func (f *fence) adopt() *wait {
 	p, why := Choose(f.Plans, f.Spec)
 	if p == nil {
-		return held(api.ReasonBadConfig, "%s", why)
+		return held(api.ReasonBrokenConfig, "%s", why)
 	}
 	f.Status.Plan = p.DeepCopy()
 	f.Status.Plan.DryRun = f.wouldBeDry(p)

@@ -19,7 +19,7 @@ func (f *fence) run(s *step) *wait {
 			f.fail(s, err.Error(), true)
 			return nil
 		}
-		return f.hold(held(api.ReasonBadConfig, "step %s: %v", s.Name, err))
+		return f.hold(held(api.ReasonBrokenConfig, "step %s: %v", s.Name, err))
 	}
 	f.want(s, want{keep: true})
 	a := f.attemptOf(s)

@@ -7,6 +7,7 @@ import (
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attempt"
+	"github.com/nodefence/nodefence/internal/notes"
 )
 
 const (
@@ -26,7 +27,7 @@ func (d *decision) discardAttempts() {
 		uid := string(a.OwnerReferences[0].UID)
 		// The garbage collector takes those whose fence is gone.
 		known := slices.ContainsFunc(d.fences, func(f *fence) bool { return string(f.UID) == uid })
-		if !known || !d.retired(uid, a.Spec.Task.Step, name, a.Spec.Sequence, func(api.OpenJob) bool { return false }) {
+		if !known || !d.retired(uid, a.Spec.Task.Step, name, a.Spec.Sequence, func(notes.OpenJob) bool { return false }) {
 			continue
 		}
 		switch {

@@ -40,6 +40,13 @@ func (d *decision) vars(lease *api.TriggerLease, eventsAfter time.Time) (v facts
 	return v, pulse.Unsure(timeout)
 }
 
+// TriggerVars returns what a trigger would be evaluated on, for a person who asks why.
+func TriggerVars(in Facts, t *api.Trigger, now time.Time) facts.Vars {
+	d := &decision{Facts: in, now: now}
+	vars, _ := d.vars(t.Lease, time.Time{})
+	return vars
+}
+
 // watched notes what an expression reads, and reports whether that is known yet.
 func (d *decision) watched(source api.Expression) bool {
 	if source == "" {

@@ -39,16 +39,17 @@ type Variable struct {
 	Name      string
 	Type      reflect.Type
 	StepsOnly bool
+	value     func(*facts.Vars) any
 }
 
 // Variables are all that an expression can name.
 var Variables = []Variable{
-	{Name: "node", Type: reflect.TypeFor[facts.Node]()},
-	{Name: "lease", Type: reflect.TypeFor[facts.Lease]()},
-	{Name: "events", Type: reflect.TypeFor[[]facts.Event]()},
-	{Name: "pods", Type: reflect.TypeFor[[]facts.Pod]()},
-	{Name: "fence", Type: reflect.TypeFor[facts.Fence](), StepsOnly: true},
-	{Name: "steps", Type: reflect.TypeFor[map[string]facts.Step](), StepsOnly: true},
+	{Name: "node", Type: reflect.TypeFor[facts.Node](), value: func(v *facts.Vars) any { return v.Node }},
+	{Name: "lease", Type: reflect.TypeFor[facts.Lease](), value: func(v *facts.Vars) any { return &v.Lease }},
+	{Name: "events", Type: reflect.TypeFor[[]facts.Event](), value: func(v *facts.Vars) any { return v.Events }},
+	{Name: "pods", Type: reflect.TypeFor[[]facts.Pod](), value: func(v *facts.Vars) any { return v.Pods }},
+	{Name: "fence", Type: reflect.TypeFor[facts.Fence](), value: func(v *facts.Vars) any { return &v.Fence }, StepsOnly: true},
+	{Name: "steps", Type: reflect.TypeFor[map[string]facts.Step](), value: func(v *facts.Vars) any { return v.Steps }, StepsOnly: true},
 }
 
 // sharedEnv is built on first use, so that a command without CEL does not pay for it.
@@ -174,19 +175,10 @@ type activation facts.Vars
 func (a *activation) Parent() interpreter.Activation { return nil }
 
 func (a *activation) ResolveName(name string) (any, bool) {
-	switch name {
-	case "node":
-		return a.Node, true
-	case "lease":
-		return &a.Lease, true
-	case "events":
-		return a.Events, true
-	case "pods":
-		return a.Pods, true
-	case "fence":
-		return &a.Fence, true
-	case "steps":
-		return a.Steps, true
+	for _, v := range Variables {
+		if v.Name == name {
+			return v.value((*facts.Vars)(a)), true
+		}
 	}
 	return nil, false
 }

@@ -12,6 +12,9 @@ import (
 // KubeletLeases is the namespace of the kubelets' Leases.
 const KubeletLeases = corev1.NamespaceNodeLease
 
+// LeaderLease is the Lease that the leading controller holds, in its own namespace.
+const LeaderLease = "nodefence-controller"
+
 // Heartbeat names a node's last sign of life. Its times are the node's own, so they are only ever compared for equality.
 type Heartbeat string
 
@@ -67,6 +70,15 @@ type Pulse struct {
 
 // Stale reports whether the Lease has been silent for the timeout.
 func (p Pulse) Stale(timeout time.Duration) bool { return p.Exists && p.Silence >= timeout }
+
+// Late reports whether the Lease has missed its usual heartbeat, or may have.
+func (p Pulse) Late(timeout time.Duration) bool {
+	usual := timeout * 3 / 4
+	if p.Interval > 0 {
+		usual = max(p.Interval*9/8, p.Interval+time.Second)
+	}
+	return p.Exists && (p.Unheard || p.Silence >= usual)
+}
 
 // Unsure reports whether the Lease may be stale without the controller knowing.
 func (p Pulse) Unsure(timeout time.Duration) bool {

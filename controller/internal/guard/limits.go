@@ -3,11 +3,9 @@ package guard
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/nodefence/nodefence/controller/internal/facts"
-	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 // Refusal says which guard holds a step, and what would lift it.
@@ -18,17 +16,6 @@ func (r *Refusal) Error() string { return r.Message }
 func refuse(reason, format string, a ...any) *Refusal {
 	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, a...)}
 }
-
-// Members is the state of one quorum.
-type Members struct {
-	Quorum facts.Quorum
-	Total  int
-	// Up names the members that are Ready and heartbeating.
-	Up []string
-}
-
-// Budget returns how many of that many nodes may be being stopped at once.
-func Budget(s plan.Settings, nodes int) int { return max(1, s.Budget.Of(nodes)) }
 
 // limits are checked when a step is decided, and again on the very version of the ledger that is replaced.
 var limits = []func(Ledger, Claim) *Refusal{storm, repairs, quorum, budget, oneStepPerNode}
@@ -68,7 +55,7 @@ func repairs(l Ledger, c Claim) *Refusal {
 		return nil
 	}
 	return refuse(api.ReasonRepairs, "repair limit: %s holds %s, and its maxConcurrent is %d; this goes on when one of them has recovered",
-		c.Plan, list(others), c.MaxConcurrent)
+		c.Plan, text.Some(slices.Sorted(slices.Values(others)), 3), c.MaxConcurrent)
 }
 
 func quorum(l Ledger, c Claim) *Refusal {
@@ -105,13 +92,4 @@ func oneStepPerNode(l Ledger, c Claim) *Refusal {
 		}
 	}
 	return nil
-}
-
-func list(names []string) string {
-	const most = 3
-	slices.Sort(names)
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

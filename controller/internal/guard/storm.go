@@ -7,18 +7,6 @@ import (
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
-// Cluster is a count of all nodes' health.
-type Cluster struct {
-	Nodes int
-	// Unhealthy nodes are silent or not Ready. One that is still joining is not counted.
-	Unhealthy int
-	// Doubtful nodes are not unhealthy yet, but are late, or have not been heard since the view became live.
-	Doubtful int
-	Quorums  []Members
-	// LastStorm is when this process last counted a storm. It covers the moment before the ledger says so.
-	LastStorm time.Time
-}
-
 // Storming reports whether so many nodes are unhealthy that the fault is more likely the network's than theirs.
 func (c Cluster) Storming(s plan.Settings) bool { return c.tooMany(c.Unhealthy, s) }
 

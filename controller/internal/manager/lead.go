@@ -2,28 +2,19 @@ package manager
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	typedcoordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/client-go/util/workqueue"
 
-	"github.com/nodefence/nodefence/controller/internal/config"
-	"github.com/nodefence/nodefence/controller/internal/reconcile"
+	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/remediation"
-	"github.com/nodefence/nodefence/controller/internal/view"
 )
-
-// LeaseName is the Lease that the leader holds.
-const LeaseName = "nodefence-controller"
 
 const (
 	// The election is brisk, as the leader may be on the dead node. Two leaders at once are safe.
@@ -44,7 +35,7 @@ func (m *manager) campaign(ctx context.Context) error {
 	for ctx.Err() == nil {
 		leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
 			Lock: &resourcelock.LeaseLock{
-				LeaseMeta: metav1.ObjectMeta{Namespace: m.options.Jobs.Namespace, Name: LeaseName},
+				LeaseMeta: metav1.ObjectMeta{Namespace: m.options.Jobs.Namespace, Name: facts.LeaderLease},
 				Client:    leases, LockConfig: resourcelock.ResourceLockConfig{Identity: m.identity},
 			},
 			LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod, ReleaseOnCancel: true,
@@ -79,76 +70,4 @@ func (m *manager) lead(ctx context.Context) {
 	m.queue.Store(nil)
 	queue.ShutDown()
 	running.Wait()
-}
-
-func (m *manager) work(ctx context.Context, queue workqueue.TypedRateLimitingInterface[string]) bool {
-	name, closed := queue.Get()
-	if closed {
-		return false
-	}
-	defer queue.Done(name)
-	if ctx.Err() != nil {
-		return true
-	}
-	wake, err := m.decide(ctx, name)
-	if err == nil {
-		queue.Forget(name)
-	} else {
-		queue.AddRateLimited(name)
-		if !errors.Is(err, reconcile.ErrBehind) && ctx.Err() == nil {
-			m.options.Log.Error("will try again", "node", name, "error", err)
-		}
-	}
-	if !wake.IsZero() {
-		queue.AddAfter(name, wake.Sub(m.view.Now()))
-	}
-	return true
-}
-
-// decide keeps a status that someone has edited into nonsense from stopping the fencing of every other node.
-func (m *manager) decide(ctx context.Context, name string) (wake time.Time, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("this node cannot be decided; if a NodeFence's status was edited, take that back: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return m.reconciler.Node(ctx, name)
-}
-
-// keepWatches starts and stops the watches on pods and events.
-func (m *manager) keepWatches(ctx context.Context) {
-	pods, podEvents, events := &optionalWatch{kind: view.Pods}, &optionalWatch{kind: view.PodEvents}, &optionalWatch{kind: view.NodeEvents}
-	set := func(wantPods, wantEvents bool) {
-		m.setWatch(ctx, pods, wantPods)
-		m.setWatch(ctx, podEvents, wantPods)
-		m.setWatch(ctx, events, wantEvents)
-	}
-	defer set(false, false)
-	wait.UntilWithContext(ctx, func(context.Context) {
-		wanted := m.view.Wanted()
-		set(wanted.Pods, wanted.Events)
-	}, view.TickEvery)
-}
-
-// keepPolicies updates the policies' status, and reports a broken cluster config.
-func (m *manager) keepPolicies(ctx context.Context) {
-	var done uint64
-	var reported string
-	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		changes := m.view.Changes()
-		if changes == done {
-			return
-		}
-		_, problems := m.view.Settings()
-		if problem := problems.Errors().Summary(); problem != reported {
-			if reported = problem; problem != "" {
-				m.observer.ClusterProblem(m.options.Jobs.Namespace, config.ClusterConfigName, problem)
-			}
-		}
-		if err := m.reconciler.Policies(ctx); err == nil {
-			done = changes
-		} else if !errors.Is(err, reconcile.ErrBehind) && ctx.Err() == nil {
-			m.options.Log.Error("will try again to update the policies' status", "error", err)
-		}
-	}, 500*time.Millisecond)
 }

@@ -111,6 +111,21 @@ func (f feed) Replace(list []any, resourceVersion string) error {
 
 func (feed) Resync() error { return nil }
 
+// keepWatches starts and stops the watches on pods and events.
+func (m *manager) keepWatches(ctx context.Context) {
+	pods, podEvents, events := &optionalWatch{kind: view.Pods}, &optionalWatch{kind: view.PodEvents}, &optionalWatch{kind: view.NodeEvents}
+	set := func(wantPods, wantEvents bool) {
+		m.setWatch(ctx, pods, wantPods)
+		m.setWatch(ctx, podEvents, wantPods)
+		m.setWatch(ctx, events, wantEvents)
+	}
+	defer set(false, false)
+	wait.UntilWithContext(ctx, func(context.Context) {
+		wanted := m.view.Wanted()
+		set(wanted.Pods, wanted.Events)
+	}, view.TickEvery)
+}
+
 // optionalWatch runs only while some expression names what it watches.
 type optionalWatch struct {
 	kind view.Kind

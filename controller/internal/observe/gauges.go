@@ -15,7 +15,7 @@ var (
 	leaderDesc = prometheus.NewDesc("nodefence_leader", "1 on the controller that leads, and 0 on a standby.", nil, nil)
 	nodesDesc  = prometheus.NewDesc("nodefence_nodes", "Nodes, by whether a trigger would fence them if they died.", []string{"coverage"}, nil)
 	fencesDesc = prometheus.NewDesc("nodefence_fences", "Fences and checks that are at work, by their status.", []string{"phase", "reason"}, nil)
-	holdDesc   = prometheus.NewDesc("nodefence_longest_hold_seconds", "How long the fence that has been Held longest has been stalled, or 0.", nil, nil)
+	holdDesc   = prometheus.NewDesc("nodefence_longest_held_seconds", "How long the fence that has been Held longest has been stalled, or 0.", nil, nil)
 	configDesc = prometheus.NewDesc("nodefence_config_errors", "Nodes whose config is broken, and errors in the cluster's config.", []string{"scope"}, nil)
 	checksDesc = prometheus.NewDesc("nodefence_failing_checks", "Nodes whose latest device check failed.", nil, nil)
 	pausedDesc = prometheus.NewDesc("nodefence_paused", "1 while the whole cluster is paused.", nil, nil)

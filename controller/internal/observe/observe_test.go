@@ -20,6 +20,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/view"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attempt"
+	"github.com/nodefence/nodefence/internal/notes"
 )
 
 var (
@@ -125,7 +126,7 @@ func TestTheSlowestStartCountsAndIsThenForgotten(t *testing.T) {
 	s := starts{fences: map[types.UID]*launches{}}
 	fence := released("node1")
 	fence.Status.ReleasedAt = nil
-	fence.Status.Steps[1].Open = []api.OpenJob{{Name: "a"}, {Name: "b"}}
+	fence.Status.Steps[1].Open = []notes.OpenJob{{Name: "a"}, {Name: "b"}}
 	s.fenceChanged(&api.NodeFence{}, fence, noon)
 	s.fenceChanged(fence, fence, at(1).Time)
 	seen := func(job, executor string, pluginMillis int64, second int) {
@@ -171,7 +172,7 @@ func TestEachTroubleCountsTowardsOneAlert(t *testing.T) {
 		{check(api.OutcomeCheckPassed), check(api.OutcomeCheckFailed), check(api.OutcomeCancelled)},
 	}
 	f.want("nodefence_fences", map[string]float64{"Held Storm": 2, "GaveUp StepFailed": 1, "Recovered UndoBlocked": 1})
-	f.want("nodefence_longest_hold_seconds", map[string]float64{"": 100})
+	f.want("nodefence_longest_held_seconds", map[string]float64{"": 100})
 	f.want("nodefence_failing_checks", map[string]float64{"": 1})
 }
 

@@ -19,6 +19,8 @@ const (
 	Shift = 30 * time.Minute
 
 	progressEvery = time.Second
+	// claimWithin is how long an agent may read before its attempt is claimed, and shows as running.
+	claimWithin = 200 * time.Millisecond
 	// renewPatience is how long an executor waits for a new permit before it gives the attempt up.
 	renewPatience = time.Minute
 )
@@ -28,6 +30,8 @@ type Session struct {
 	id      string
 	born    time.Time
 	startup time.Duration
+	// stranger says that the agent is not ours, and so might make a change without asking.
+	stranger bool
 	// seen is the newest version of the attempt, or nil once that is deleted.
 	seen *attempt.FenceAttempt
 	quit bool
@@ -83,7 +87,7 @@ type Move struct {
 
 // NewSession begins a session. id is unique to the process, and startup is how long its plugin took to start.
 func NewSession(id string, a *attempt.FenceAttempt, startup time.Duration, now time.Time) *Session {
-	return &Session{id: id, born: now, startup: startup, seen: a, sent: map[int64]time.Time{}}
+	return &Session{id: id, born: now, startup: startup, stranger: a.Spec.Task.Runner.Family == attempt.Custom, seen: a, sent: map[int64]time.Time{}}
 }
 
 // Saw takes a version of the attempt, or nil if it is gone. Versions may arrive out of order.
@@ -183,8 +187,25 @@ func (s *Session) standBy(now time.Time) Move {
 	if s.left(now) <= 0 {
 		return s.renew(now)
 	}
-	s.expiredAt, s.claim = time.Time{}, s.seen.Spec.Permit
-	return s.write(now, func(st *attempt.Status) { st.Claimed, st.Reading = true, nil })
+	s.expiredAt = time.Time{}
+	return s.takePermit(now)
+}
+
+// takePermit claims the attempt. Our own agents change nothing before they ask, so one may begin at once, and the claim
+// goes in one write with its first change or its result. A stranger's agent is not called until the claim is won.
+func (s *Session) takePermit(now time.Time) Move {
+	if s.runs == 0 {
+		if s.claim = s.seen.Spec.Permit; s.call == NoCall && !s.stranger {
+			return s.run(now)
+		}
+	}
+	if due := s.firstRun.Add(claimWithin); s.call == Run && !s.wantsAct && now.Before(due) {
+		return Move{Wake: due}
+	}
+	s.reading = nil
+	return s.write(now, func(st *attempt.Status) {
+		st.Claimed, st.Reading, st.Acted, st.Result = true, nil, s.wantsAct, s.result
+	})
 }
 
 // linger keeps a prover at hand, so that its proof can be renewed without another Job.

@@ -38,16 +38,20 @@ func (s *Session) work(now time.Time) Move {
 	}
 	s.expiredAt = time.Time{}
 	if s.call == NoCall {
-		if s.runs == 0 {
-			s.firstRun = now
-		}
-		s.call, s.interrupted, s.runs = Run, false, s.runs+1
-		return Move{Start: Run}
+		return s.run(now)
 	}
 	if !status.Acted {
 		return s.write(now, func(st *attempt.Status) { st.Acted = true })
 	}
 	return Move{}
+}
+
+func (s *Session) run(now time.Time) Move {
+	if s.runs == 0 {
+		s.firstRun = now
+	}
+	s.call, s.interrupted, s.runs = Run, false, s.runs+1
+	return Move{Start: Run}
 }
 
 func earliest(m Move, at time.Time) Move {

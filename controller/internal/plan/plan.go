@@ -34,6 +34,11 @@ func (p *Plan) has(effect api.Effect) bool {
 	return slices.ContainsFunc(p.Steps, func(s api.PlannedStep) bool { return s.Effect == effect })
 }
 
+// Harmful reports whether a step stops or disrupts a node.
+func Harmful(s api.PlannedStep) bool {
+	return s.Effect == api.EffectStop || s.Effect == api.EffectDisrupt
+}
+
 // CountsAsProof reports whether a later release must wait for this step to read off.
 func CountsAsProof(s api.PlannedStep) bool {
 	return s.Proves && !s.Optional && s.Stage == api.StageFence

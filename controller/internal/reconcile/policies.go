@@ -28,15 +28,15 @@ func (r *Reconciler) Policies(ctx context.Context) error {
 }
 
 func ready(state view.PolicyState) metav1.Condition {
-	c := metav1.Condition{Type: "Ready", Status: metav1.ConditionFalse, ObservedGeneration: state.Policy.Generation}
+	c := metav1.Condition{Type: api.ConditionReady, Status: metav1.ConditionFalse, ObservedGeneration: state.Policy.Generation}
 	problem := state.Problems.Errors().Summary()
 	switch {
 	case problem != "" && state.BrokenOn > 0:
-		c.Reason, c.Message = "BrokenOnNodes", fmt.Sprintf("broken on %d of %d nodes; on %s: %s", state.BrokenOn, state.Selected, state.FirstBroken, problem)
+		c.Reason, c.Message = api.ReasonBrokenOnNodes, fmt.Sprintf("broken on %d of %d nodes; on %s: %s", state.BrokenOn, state.Selected, state.FirstBroken, problem)
 	case problem != "":
-		c.Reason, c.Message = "Broken", problem
+		c.Reason, c.Message = api.ReasonBroken, problem
 	default:
-		c.Status, c.Reason, c.Message = metav1.ConditionTrue, "Compiled", fmt.Sprintf("selects %d nodes", state.Selected)
+		c.Status, c.Reason, c.Message = metav1.ConditionTrue, api.ReasonCompiled, fmt.Sprintf("selects %d nodes", state.Selected)
 		if state.Selected == 1 {
 			c.Message = "selects 1 node"
 		}

@@ -17,12 +17,7 @@ import (
 
 // write records first, and acts only if that worked.
 func (r *Reconciler) write(ctx context.Context, node string, d core.Decision) error {
-	for _, w := range d.Fences {
-		if err := r.writeFence(ctx, w); err != nil {
-			return err
-		}
-	}
-	if err := r.changeLedger(ctx, d.Ledger); err != nil {
+	if err := r.record(ctx, d); err != nil {
 		return err
 	}
 	var calls []func() error
@@ -38,6 +33,23 @@ func (r *Reconciler) write(ctx context.Context, node string, d core.Decision) er
 		calls = append(calls, func() error { return r.discard(ctx, a) })
 	}
 	return r.API.Together(calls...)
+}
+
+// record writes the fences and the ledger side by side. A slot that is taken for a permit which then is not recorded
+// is still its Job's, and is freed with that.
+func (r *Reconciler) record(ctx context.Context, d core.Decision) error {
+	fences := func() error {
+		for _, w := range d.Fences {
+			if err := r.writeFence(ctx, w); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if d.Ledger.Empty() {
+		return fences()
+	}
+	return r.API.Together(fences, func() error { return r.changeLedger(ctx, d.Ledger) })
 }
 
 // store makes a version-checked write. If someone else wrote first, it reads their version into blank.

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
@@ -33,7 +34,7 @@ func mustStop(fence *api.NodeFence) bool {
 		switch {
 		case switchedOff(s) && s.State == api.StepRunning && s.Failures == 0:
 			// The command has been sent. After a failure, Changed could be an earlier attempt's.
-		case s.Effect == api.EffectStop || s.Effect == api.EffectDisrupt:
+		case plan.Harmful(s.PlannedStep):
 			return true
 		case switchedOff(named(status.Steps, s.Reverses)):
 			return false

@@ -127,7 +127,7 @@ func (c *controller) campaign() {
 	if c.connected() && c.view.Synced() && (w.leader == c || w.leader == nil || w.now-w.leader.renewedAt > leaseDuration) {
 		w.leader, c.renewedAt = c, w.now
 		w.store.put(&coordinationv1.Lease{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "nodefence-controller"},
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: facts.LeaderLease},
 			Spec:       coordinationv1.LeaseSpec{RenewTime: &metav1.MicroTime{Time: w.time()}},
 		})
 	}

@@ -79,6 +79,10 @@ func (e *executor) run() int32 {
 		return 0
 	}
 	e.task, e.fence = a.Spec.Task, e.w.incidents[a.OwnerReferences[0].UID]
+	if e.w.started%4 == 0 {
+		a = a.DeepCopy()
+		a.Spec.Task.Runner.Family = attempt.Custom // which claims in another way
+	}
 	e.session = permit.NewSession(e.name, a, 0, e.time())
 	for written := e.w.now; e.w.now-written < 2*time.Minute; {
 		e.drain()

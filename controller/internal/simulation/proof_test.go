@@ -91,6 +91,16 @@ func TestProofThatHasAgedIsReadAgain(t *testing.T) {
 	s.wantCommands(oneOff + ", " + oneOff)
 }
 
+func TestADeviceThatIsSlowerThanProofStaysFreshSaysSo(t *testing.T) {
+	s := begin(t, setup{})
+	s.m.bmc.slowness = 12 * time.Second
+	s.m.hang()
+	s.awaitReason(s.m, api.ReasonNoProof, "take longer than proof_lifetime")
+	s.wantNoRelease()
+	s.m.bmc.slowness = 0
+	s.awaitRelease(s.m)
+}
+
 func TestADeviceThatReadsOffUnderAHeartbeatingNodeIsTheWrongOne(t *testing.T) {
 	s := withPolicy(t, setup{}, onSilence+`steps: [{name: power, `+power+`, action: "off", params: {address: spare}}, `+release+`]`)
 	s.m.unready = "the runtime is down"

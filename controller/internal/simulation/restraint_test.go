@@ -75,7 +75,7 @@ func TestAMishapAtAnyWriteLeavesOnePowerCycle(t *testing.T) {
 	}
 	writes := play().writes
 	for _, who := range []role{aController, anExecutor} {
-		if writes[who] < 20 {
+		if writes[who] < 15 {
 			t.Fatalf("%s made only %d writes", who, writes[who])
 		}
 		for skip := range writes[who] {

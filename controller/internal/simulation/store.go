@@ -3,15 +3,12 @@ package simulation
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,25 +36,10 @@ var (
 )
 
 func kindOf(o view.Object) view.Kind {
-	switch o.(type) {
-	case *corev1.Node:
-		return view.Nodes
-	case *coordinationv1.Lease:
-		return view.Leases
-	case *corev1.ConfigMap:
-		return view.ConfigMaps
-	case *api.FencePolicy:
-		return view.Policies
-	case *api.NodeFence:
-		return view.Fences
-	case *attempt.FenceAttempt:
-		return view.Attempts
-	case *batchv1.Job:
-		return view.Jobs
-	case *corev1.Pod:
+	if _, pod := o.(*corev1.Pod); pod {
 		return view.JobPods
 	}
-	panic(fmt.Sprintf("the simulation stores no %T", o))
+	return view.KindOf(o)
 }
 
 func find[T view.Object](s *store, name string) T {

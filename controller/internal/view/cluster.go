@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -15,38 +14,14 @@ func (v *View) count(s plan.Settings, now time.Time) guard.Cluster {
 	if now.Sub(v.counted) < TickEvery/2 {
 		return v.cluster
 	}
-	c := guard.Cluster{LastStorm: v.cluster.LastStorm}
-	quorums := map[facts.Quorum]*guard.Members{}
-	for _, n := range v.nodes {
-		if n.facts == nil {
-			continue
-		}
-		c.Nodes++
-		p := v.kubelet(n, now)
-		unhealthy := !n.facts.Ready || p.Stale(s.LeaseTimeout)
-		doubtful := !unhealthy && late(p, s)
-		switch {
-		case !n.facts.EverReady:
-		case unhealthy:
-			c.Unhealthy++
-		case doubtful:
-			c.Doubtful++
-		}
-		if !n.facts.ControlPlane {
-			continue
-		}
-		for _, q := range n.facts.Quorums() {
-			quorums[q] = cmp.Or(quorums[q], &guard.Members{Quorum: q})
-			if quorums[q].Total++; !unhealthy && !doubtful {
-				quorums[q].Up = append(quorums[q].Up, n.name)
+	c := guard.Count(func(yield func(*facts.Node, facts.Pulse) bool) {
+		for _, n := range v.nodes {
+			if n.facts != nil && !yield(n.facts, v.kubelet(n, now)) {
+				return
 			}
 		}
-	}
-	for _, members := range quorums {
-		slices.Sort(members.Up)
-		c.Quorums = append(c.Quorums, *members)
-	}
-	slices.SortFunc(c.Quorums, func(a, b guard.Members) int { return cmp.Compare(a.Quorum, b.Quorum) })
+	}, s)
+	c.LastStorm = v.cluster.LastStorm
 	if c.Storming(s) {
 		c.LastStorm = now
 	}
@@ -62,15 +37,6 @@ func (v *View) countBeforeReturn(node string) {
 		v.counted = time.Time{}
 		v.count(v.configs.settings(), now)
 	}
-}
-
-// late reports whether a node has missed its usual heartbeat, or may have.
-func late(p facts.Pulse, s plan.Settings) bool {
-	usual := s.LeaseTimeout * 3 / 4
-	if p.Interval > 0 {
-		usual = max(p.Interval*9/8, p.Interval+time.Second)
-	}
-	return p.Exists && (p.Unheard || p.Silence >= usual)
 }
 
 func (v *View) stormChange(s plan.Settings, now time.Time) *bool {
@@ -114,7 +80,7 @@ func (v *View) Avoid() (never, rather []string) {
 			continue
 		}
 		p := v.kubelet(n, now)
-		suspect := n.needs.Doomed || !n.facts.Ready || late(p, s) && !p.Unheard || p.Stale(s.LeaseTimeout)
+		suspect := n.needs.Doomed || !n.facts.Ready || p.Late(s.LeaseTimeout) && !p.Unheard || p.Stale(s.LeaseTimeout)
 		switch {
 		case !suspect:
 		case !v.unfit(name, s, now):

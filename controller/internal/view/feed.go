@@ -136,7 +136,7 @@ func (v *View) Read(o Object) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	// What the watch has passed is known already, and may have been deleted since.
-	if kind := kindOf(o); number(o.GetResourceVersion()) > v.tables[kind].watched {
+	if kind := KindOf(o); number(o.GetResourceVersion()) > v.tables[kind].watched {
 		v.put(kind, o, true)
 	}
 }
@@ -145,20 +145,21 @@ func (v *View) Read(o Object) {
 func (v *View) Version(o Object) uint64 {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.tables[kindOf(o)].versions[keyOf(o)]
+	return v.tables[KindOf(o)].versions[keyOf(o)]
 }
 
 // Gone drops an object that the API server was found not to have, unless a newer one has arrived since it was asked.
 func (v *View) Gone(o Object, version uint64) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	kind := kindOf(o)
+	kind := KindOf(o)
 	if known, ok := v.tables[kind].versions[keyOf(o)]; ok && known <= version {
 		v.remove(kind, keyOf(o))
 	}
 }
 
-func kindOf(o Object) Kind {
+// KindOf returns the watch that delivers an object which the controller reads or writes.
+func KindOf(o Object) Kind {
 	switch o.(type) {
 	case *corev1.Node:
 		return Nodes

@@ -20,7 +20,7 @@ tests:
 - name: a hold of over ten minutes
   interval: 1m
   input_series:
-  - {series: 'nodefence_longest_hold_seconds{job="nf", instance="a", pod="a"}', values: 0+60x11 0}
+  - {series: 'nodefence_longest_held_seconds{job="nf", instance="a", pod="a"}', values: 0+60x11 0}
   alert_rule_test:
   - {alertname: NodeFenceHeldLong, eval_time: 10m}
   - {alertname: NodeFenceHeldLong, eval_time: 12m}

@@ -42,8 +42,8 @@ type Options struct {
 	StockTimings bool
 	// AuditLog records the metadata of every request in the file that AuditLogPath names.
 	AuditLog bool
-	// APIServerFlags and ControllerManagerFlags come last, so they override the lab's.
-	APIServerFlags, ControllerManagerFlags []string
+	// ControllerManagerFlags come last, so they override the lab's.
+	ControllerManagerFlags []string
 	// SpareCPU has the programs collect their garbage less often, which takes about twice the memory.
 	SpareCPU bool
 }

@@ -58,7 +58,7 @@ func (c *ControlPlane) apiServerFlags() []string {
 	if c.options.AuditLog {
 		flags = append(flags, "--audit-policy-file="+c.file(auditPolicyFile), "--audit-log-path="+c.AuditLogPath(), "--audit-log-maxsize=10000")
 	}
-	return append(flags, c.options.APIServerFlags...)
+	return flags
 }
 
 func (c *ControlPlane) controllerManagerFlags() []string {

@@ -12,9 +12,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/go-logr/logr"
-	"sigs.k8s.io/controller-runtime/pkg/log"
-
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
 )
@@ -52,7 +49,6 @@ var places = make(chan struct{}, map[bool]int{false: 12, true: 6}[raceDetector()
 
 // Main is a package's TestMain. It lifts Go's own limit, so that the long tests with a lab of their own start first.
 func Main(m *testing.M) {
-	log.SetLogger(logr.Discard())
 	_ = flag.Set("test.parallel", "1000")
 	code := m.Run()
 	if shared.lab != nil {

@@ -49,12 +49,18 @@ func failover(ctx context.Context, b *bench) error {
 	}
 	entries := []entry{{nodefence, true}, {floor, true}, {floor, false}, {stock, true}}
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.contender == stock && !b.stock })
-	for _, e := range entries {
+	// These mostly wait, so they share the lab.
+	times := make([]sample, len(entries))
+	if err := each(entries, func(i int, e entry) error {
+		time.Sleep(time.Duration(i) * time.Second)
 		all, err := moves(e.contender, e.powerLost)
-		if err != nil {
-			return err
-		}
-		races[e.powerLost][e.contender] = outages(all)
+		times[i] = outages(all)
+		return err
+	}); err != nil {
+		return err
+	}
+	for i, e := range entries {
+		races[e.powerLost][e.contender] = times[i]
 	}
 	if err := b.armEarly(ctx, a, workers); err != nil {
 		return err

@@ -10,9 +10,6 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
-
-	"github.com/go-logr/logr"
-	clientlog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // A suite measures some rows in a lab of its own.
@@ -42,7 +39,6 @@ func main() {
 	docs := flag.String("docs", "", "the folder whose performance.md gets the tables and the plot")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
-	clientlog.SetLogger(logr.Discard())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := b.run(ctx, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }), *docs)

@@ -6,6 +6,9 @@ import (
 	"log"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
 	"github.com/nodefence/nodefence/internal/lab/kubelet"
@@ -108,26 +111,20 @@ spec:
   - {name: release, agent: out-of-service}
 `
 
-const ownConfigMaps = `
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: fence-method-bmc-%[1]s, namespace: ` + lab.Namespace + `}
-data:
-  method.properties: |
-    agent_name=redfish
-    address=%[1]s.bmc.invalid
-    username=fencer
----
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: fence-config-%[1]s, namespace: ` + lab.Namespace + `}
-data:
-  config.properties: |
-    node_name=%[1]s
-    trigger=!node.ready || lease.stale
-    isolation=cordon
-    power_management=bmc
-`
+// addOwnConfigMaps gives a node a config and a method.
+func (a *arena) addOwnConfigMaps(ctx context.Context, node string) error {
+	for _, cm := range [][3]string{
+		{"fence-method-bmc-", "method.properties", "agent_name=redfish\naddress=%s.bmc.invalid\nusername=fencer\n"},
+		{"fence-config-", "config.properties", "node_name=%s\ntrigger=!node.ready || lease.stale\nisolation=cordon\npower_management=bmc\n"},
+	} {
+		if err := a.Client.Create(ctx, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: cm[0] + node}, Data: map[string]string{cm[1]: fmt.Sprintf(cm[2], node)},
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // growTo ends with a new controller, whose peak memory so includes reading the whole cluster.
 func (a *arena) growTo(ctx context.Context, s size, heartbeat time.Duration) error {
@@ -138,7 +135,7 @@ func (a *arena) growTo(ctx context.Context, s size, heartbeat time.Duration) err
 	}
 	if err := each(a.NodeNames(), func(_ int, name string) error {
 		if s.configMaps {
-			return a.Apply(ctx, fmt.Appendf(nil, ownConfigMaps, name))
+			return a.addOwnConfigMaps(ctx, name)
 		}
 		_, err := a.addPods(ctx, a.Node(name), s.podsEach)
 		return err

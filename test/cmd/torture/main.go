@@ -14,7 +14,6 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
-	crlog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nodefence/nodefence/test/internal/torture"
 )
@@ -22,7 +21,6 @@ import (
 func main() {
 	// The lab's own clients complain at length whenever the API server is killed.
 	klog.SetLogger(logr.Discard())
-	crlog.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
 	stop()

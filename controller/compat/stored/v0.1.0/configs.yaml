@@ -12,6 +12,35 @@ spec:
   - {name: release, agent: out-of-service}
   recover: {for: 2s}
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: fence-config-expiring, namespace: nodefence-system}
+data:
+  config.properties: |
+    trigger=lease.stale
+    isolation=quarantine
+    power_management=dead
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: fence-method-quarantine-expiring, namespace: nodefence-system}
+data:
+  method.properties: |
+    agent_name=cordon
+    expires=1m
+---
+# It has no password, so its fallback runs.
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: fence-method-dead-expiring, namespace: nodefence-system}
+data:
+  method.properties: |
+    agent_name=redfish
+    address=127.0.0.1:1
+    username=fencer
+    retries=0
+    fallback=bmc
+---
 # The rest fences nothing here, and must stay valid.
 apiVersion: nodefence.io/v1alpha1
 kind: FenceAgent
@@ -88,3 +117,10 @@ data:
     agent_name=fence-ipmilan
     username=fencer
     lanplus=1
+---
+apiVersion: nodefence.io/v1alpha1
+kind: NodeFenceRemediationTemplate
+metadata: {name: stored, namespace: nodefence-system}
+spec:
+  template:
+    spec: {policyName: every-field, inputs: {outlet: "3"}, dryRun: true}

@@ -146,7 +146,8 @@ func (o *runOptions) call(ctx context.Context, plugin *pluginhost.Plugin, action
 	return result, err
 }
 
-type runReport struct {
+// RunReport is the output of `agent run -o`.
+type RunReport struct {
 	Observed  string            `json:"observed"`
 	Verified  bool              `json:"verified"`
 	Inferred  bool              `json:"inferred"`
@@ -156,8 +157,8 @@ type runReport struct {
 	UndoAfter string            `json:"undoAfter,omitempty"`
 }
 
-func reportOf(r sdk.Result) runReport {
-	report := runReport{
+func reportOf(r sdk.Result) RunReport {
+	report := RunReport{
 		Observed: r.Observed.String(), Verified: r.Verified, Inferred: r.Inferred, Changed: r.Changed, Message: r.Message, Outputs: r.Outputs,
 	}
 	if r.UndoAfter > 0 {
@@ -166,7 +167,7 @@ func reportOf(r sdk.Result) runReport {
 	return report
 }
 
-func (r runReport) print(w io.Writer) {
+func (r RunReport) print(w io.Writer) {
 	row := func(label, value string) {
 		if value != "" {
 			fmt.Fprintln(w, wrap(fmt.Sprintf("%-10s", label), strings.Repeat(" ", 10), value))

@@ -69,9 +69,7 @@ func (o *testOptions) run(cmd *cobra.Command, args []string) error {
 	if o.format == console.Text {
 		printFindings(cmd.OutOrStdout(), findings, err == nil)
 	} else if err == nil {
-		err = o.format.Write(cmd.OutOrStdout(), struct {
-			Findings []conformance.Finding `json:"findings"`
-		}{findings})
+		err = o.format.Write(cmd.OutOrStdout(), TestReport{findings})
 	}
 	if err == nil && slices.ContainsFunc(findings, func(f conformance.Finding) bool {
 		return f.Status == conformance.Failed || f.Status == conformance.NotRun && !slices.Contains(o.excused, string(f.Check))
@@ -155,4 +153,9 @@ func printFindings(w io.Writer, findings []conformance.Finding, complete bool) {
 	if complete {
 		fmt.Fprintf(w, "\n%d passed, %d failed, %d not run\n", counts[conformance.Passed], counts[conformance.Failed], counts[conformance.NotRun])
 	}
+}
+
+// TestReport is the output of `agent test -o`.
+type TestReport struct {
+	Findings []conformance.Finding `json:"findings"`
 }

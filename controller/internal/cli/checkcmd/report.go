@@ -8,6 +8,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli/console"
 	"github.com/nodefence/nodefence/controller/internal/cli/incident"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 // Report is the output of -o.
@@ -106,7 +107,7 @@ func (r *round) printSummary() {
 		p.Blank()
 	}
 	if skipped := names[Skipped]; len(skipped) > 0 {
-		p.Textf("Skipped, having no device to check: %s.", console.Some(skipped, 10))
+		p.Textf("Skipped, having no device to check: %s.", text.Some(skipped, 10))
 	}
 	p.Textf("%d passed, %d failed, %d skipped. Nothing was changed.", r.report.Passed, r.report.Failed, r.report.Skipped)
 	if i := slices.IndexFunc(r.report.Nodes, func(n Node) bool { return n.Result == Failed }); i >= 0 {

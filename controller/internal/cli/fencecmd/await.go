@@ -12,6 +12,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli/incident"
 	"github.com/nodefence/nodefence/controller/internal/cli/survey"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 // standing is how far a request has come.
@@ -82,11 +83,11 @@ func (rs requests) await(ctx context.Context, s *survey.Survey, live *console.Li
 	case err != nil || len(that(succeeded)) == len(rs):
 		return err
 	case len(that(failed)) > 0:
-		return fmt.Errorf("%d of %d succeeded; failed or cancelled: %s", len(that(succeeded)), len(rs), console.Some(that(failed).names(), 10))
+		return fmt.Errorf("%d of %d succeeded; failed or cancelled: %s", len(that(succeeded)), len(rs), text.Some(that(failed).names(), 10))
 	case late:
-		return fmt.Errorf("not over within %s: %s", console.Duration(timeout), console.Some(that(open).names(), 10))
+		return fmt.Errorf("not over within %s: %s", console.Duration(timeout), text.Some(that(open).names(), 10))
 	}
-	return fmt.Errorf("waiting behind a fence that is held or has given up: %s", console.Some(that(open).names(), 10))
+	return fmt.Errorf("waiting behind a fence that is held or has given up: %s", text.Some(that(open).names(), 10))
 }
 
 // parked counts, by plan, the fences that keep their turn until a person acts.

@@ -8,9 +8,9 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli/console"
 	"github.com/nodefence/nodefence/controller/internal/cli/incident"
 	"github.com/nodefence/nodefence/controller/internal/cli/survey"
-	"github.com/nodefence/nodefence/controller/internal/guard"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 // preview says what will happen, once for each plan.
@@ -41,7 +41,7 @@ func (rs requests) previewPlan(p console.Page, s *survey.Survey) {
 	if rs[0].dry(s) {
 		opening = "As a dry run, which changes nothing, this runs"
 	}
-	p.In(p.Bold).Textf("%s the %s %s on %s:", opening, shown.Kind, shown.Name, console.Some(rs.names(), len(rs)))
+	p.In(p.Bold).Textf("%s the %s %s on %s:", opening, shown.Kind, shown.Name, text.Some(rs.names(), len(rs)))
 	var width int
 	var undone []string
 	for _, step := range shown.Steps {
@@ -51,7 +51,7 @@ func (rs requests) previewPlan(p console.Page, s *survey.Survey) {
 	}
 	for _, step := range shown.Steps {
 		ink := p
-		if survey.Harmful(step) && !rs[0].dry(s) {
+		if plan.Harmful(step) && !rs[0].dry(s) {
 			ink = p.In(p.Bad)
 		}
 		ink.Hang("  "+console.Pad(console.Clean(step.Name), width)+"  ", describe(step))
@@ -68,7 +68,7 @@ func (rs requests) previewPlan(p console.Page, s *survey.Survey) {
 	case leavesOff(shown) && !rs[0].dry(s):
 		p.Textf("The machine then stays off, until someone switches it on.")
 	case len(undone) > 0:
-		p.Textf("Undone once the node is well: %s.", console.Some(undone, len(undone)))
+		p.Textf("Undone once the node is well: %s.", text.Some(undone, len(undone)))
 	}
 }
 
@@ -113,11 +113,11 @@ func (rs requests) warnings(s *survey.Survey) []string {
 	acting := rs.only(func(r *request) bool { return !r.dry(s) })
 	stopping := acting.only(func(r *request) bool { return slices.ContainsFunc(r.plan.Steps, stops) })
 	if up := stopping.only(func(r *request) bool { return s.SeemsAlive(r.node) }); len(up) > 0 {
-		warn("%s may be running, and would lose power with no clean shutdown.", console.Some(up.names(), 10))
+		warn("%s may be running, and would lose power with no clean shutdown.", text.Some(up.names(), 10))
 	}
 	if together := stopping.only(func(r *request) bool { return r.plan.MaxConcurrent == 0 }); len(together) > 1 {
 		warn("these %d nodes can be down together: the budget switches off %d at a time, and does not wait for them to return. A policy's maxConcurrent does.",
-			len(together), guard.Budget(s.Settings, s.Health.Nodes))
+			len(together), s.Health.Budget(s.Settings))
 	}
 	for _, r := range acting {
 		for _, hold := range s.Holds(r.node, r.plan) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -88,7 +89,12 @@ func (r *request) checkInputs(s *survey.Survey) error {
 		vars.Fence.Inputs[key] = string(value)
 	}
 	judgeable := func(source api.Expression) bool {
-		return source != "" && s.CEL.Uses(string(source)) == facts.Uses{} && slices.Contains(s.CEL.Reads(string(source)), "fence.inputs")
+		if source == "" || s.CEL.Uses(string(source)) != (facts.Uses{}) {
+			return false
+		}
+		// What the Lease will be at the step's turn is not known now.
+		reads := s.CEL.Reads(string(source))
+		return slices.Contains(reads, "fence.inputs") && !slices.ContainsFunc(reads, func(read string) bool { return strings.HasPrefix(read, "lease") })
 	}
 	for _, step := range r.plan.Steps {
 		runs, err := step.When == "", error(nil)

@@ -3,42 +3,15 @@ package incident
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
-
-// List returns the NodeFences of a node, or of all if that is "", oldest first.
-func List(ctx context.Context, c client.Reader, node string) ([]*api.NodeFence, error) {
-	var list api.NodeFenceList
-	if err := c.List(ctx, &list, ofNode(node)); err != nil {
-		return nil, err
-	}
-	fences := make([]*api.NodeFence, len(list.Items))
-	for i := range list.Items {
-		fences[i] = &list.Items[i]
-	}
-	slices.SortFunc(fences, byAge)
-	return fences, nil
-}
-
-func ofNode(node string) *client.ListOptions {
-	options := &client.ListOptions{}
-	if node != "" {
-		client.MatchingFields{"spec.nodeName": node}.ApplyToList(options)
-	}
-	return options
-}
 
 func byAge(a, b *api.NodeFence) int {
 	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), began(a).Compare(began(b)), cmp.Compare(a.Name, b.Name))
@@ -121,22 +94,6 @@ func AwaitsRelease(f *api.NodeFence) bool {
 	return !over && !f.Spec.Check && !Cancelled(f) && !Dry(f) && Step(f, func(s api.StepStatus) bool {
 		return s.Effect == api.EffectRelease && s.State != api.StepSkipped
 	}) != nil
-}
-
-// Amend changes the spec of the very fence that was shown to the user, and updates f.
-func Amend(ctx context.Context, c client.Client, f *api.NodeFence, change func(*api.NodeFenceSpec)) error {
-	// The controller writes the status all the while.
-	return retry.RetryOnConflict(wait.Backoff{Steps: 40, Duration: 10 * time.Millisecond, Jitter: 4}, func() error {
-		var stored api.NodeFence
-		if err := c.Get(ctx, client.ObjectKeyFromObject(f), &stored); client.IgnoreNotFound(err) != nil {
-			return err
-		} else if stored.UID != f.UID {
-			return fmt.Errorf("the fence %s was deleted meanwhile", f.Name)
-		}
-		stored.DeepCopyInto(f)
-		change(&f.Spec)
-		return c.Patch(ctx, f, client.MergeFromWithOptions(&stored, client.MergeFromWithOptimisticLock{}))
-	})
 }
 
 // Request returns a NodeFence that is ready to post.

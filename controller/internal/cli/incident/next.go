@@ -51,7 +51,7 @@ func NextFor(kube *cluster.Connection, f *api.NodeFence) []Next {
 		return append(confirm, others, settings("If the nodes really are down, raise storm_threshold"))
 	case api.ReasonQuorum:
 		return append(confirm, Next{"Bring another member back; see which are down", kube.Kubectl("get", "nodes")})
-	case api.ReasonBadConfig:
+	case api.ReasonBrokenConfig:
 		return append(confirm, Next{"Find the error; the fence goes on once it is mended", kube.Command("lint")})
 	case api.ReasonCannotStart:
 		return []Next{{"See what keeps the Job's pod from starting", kube.Kubectl("describe", "jobs,pods", "-n", kube.Namespace())}}

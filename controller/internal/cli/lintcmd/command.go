@@ -14,7 +14,8 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/config"
 )
 
-type report struct {
+// Report is the output of -o.
+type Report struct {
 	Errors   int                `json:"errors"`
 	Warnings int                `json:"warnings"`
 	Problems inventory.Findings `json:"problems"`
@@ -47,7 +48,7 @@ controller will. With -f it needs no cluster. It exits with 1 on an error.`,
 				return err
 			}
 			found := Lint(inv)
-			r := report{found.Count(config.Error), found.Count(config.Warning), found}
+			r := Report{found.Count(config.Error), found.Count(config.Warning), found}
 			if format == console.Text {
 				r.print(cmd.OutOrStdout(), inv)
 			} else if err := format.Write(cmd.OutOrStdout(), r); err != nil {
@@ -65,7 +66,7 @@ controller will. With -f it needs no cluster. It exits with 1 on an error.`,
 	return cmd
 }
 
-func (r report) print(w io.Writer, inv *inventory.Inventory) {
+func (r Report) print(w io.Writer, inv *inventory.Inventory) {
 	r.Problems.Print(w)
 	verdict := console.StyleOf(w).Good("no problems")
 	if len(r.Problems) > 0 {

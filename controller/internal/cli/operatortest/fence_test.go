@@ -56,6 +56,9 @@ func TestARepairRollsOverFiveNodesAndIsCancelledHalfway(t *testing.T) {
 	o.show("fence "+nodes+" --policy tune --yes", 1, "needs --input drain=VALUE")
 	o.show("fence "+nodes+" --policy tune --input drain=false --yes", 0)
 	o.golden("roll")
+	// On a silent node this needs no input, so its lack is no reason to refuse.
+	o.policy("either", "roll", `steps: [{name: cordon, agent: cordon, when: "lease.stale || fence.inputs['force'] == 'true'"}]`)
+	o.run("fence roll1 --policy either", 2, "add --yes")
 	o.run("cancel --policy something-else", 1, `there is no FencePolicy "something-else"; the cluster has`)
 	o.run("fence roll1 --policy tune --input drain=true --yes", 1, "another --input")
 	waiter := o.start("fence -l " + labtest.PoolLabel + "=roll --policy tune --input drain=false --wait")

@@ -47,14 +47,14 @@ type step struct {
 	backs *step
 }
 
-// document is the output of -o.
-type document struct {
+// Document is the output of -o.
+type Document struct {
 	Steps    []*step `json:"steps"`
 	Recovery []*step `json:"recovery"`
 }
 
-func (v *Preview) document() document {
-	d := document{Steps: []*step{}, Recovery: []*step{}}
+func (v *Preview) document() Document {
+	d := Document{Steps: []*step{}, Recovery: []*step{}}
 	for _, s := range v.steps {
 		switch {
 		case s.skipped || s.backs != nil:

@@ -8,7 +8,6 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli/survey"
 	"github.com/nodefence/nodefence/controller/internal/core"
 	"github.com/nodefence/nodefence/controller/internal/facts"
-	"github.com/nodefence/nodefence/controller/internal/guard"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	"github.com/nodefence/nodefence/controller/internal/view"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
@@ -115,7 +114,7 @@ func describeGuards(s *survey.Survey) Guards {
 	settings, health := s.Settings, s.Health
 	g := Guards{
 		Paused: console.Clean(settings.Paused), DryRun: settings.DryRun, Quorums: []Quorum{}, Repairs: []Repair{},
-		Budget: Budget{Limit: guard.Budget(settings, health.Nodes), Stopping: append([]string{}, s.Ledger.Stopping()...)},
+		Budget: Budget{Limit: health.Budget(settings), Stopping: append([]string{}, s.Ledger.Stopping()...)},
 		Storm:  Storm{Holding: s.Ledger.Storm || health.Storming(settings), Unhealthy: health.Unhealthy, Tolerated: max(1, settings.StormThreshold.Of(health.Nodes))},
 		Flap:   Flap{Limit: settings.FlapLimit, Window: api.NewDuration(settings.FlapWindow)},
 	}

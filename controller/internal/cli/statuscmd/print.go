@@ -11,6 +11,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli/incident"
 	"github.com/nodefence/nodefence/controller/internal/cli/survey"
 	"github.com/nodefence/nodefence/controller/internal/view"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 // shortList is how many items a list shows without --all.
@@ -53,7 +54,7 @@ func (s sheet) names(nodes []Coverage) string {
 	for _, n := range nodes {
 		names = append(names, n.Name)
 	}
-	return console.Some(names, s.most)
+	return text.Some(names, s.most)
 }
 
 // each prints the first items of a list, and counts the rest.
@@ -93,7 +94,7 @@ func (s sheet) guards(g Guards, nodes int) {
 	s.Heading("Guards")
 	budget := fmt.Sprintf("%d being stopped, of %d allowed at once", len(g.Budget.Stopping), g.Budget.Limit)
 	if len(g.Budget.Stopping) > 0 {
-		budget += ": " + console.Some(g.Budget.Stopping, s.most)
+		budget += ": " + text.Some(g.Budget.Stopping, s.most)
 	}
 	line("budget", len(g.Budget.Stopping) >= g.Budget.Limit, budget)
 	storm := fmt.Sprintf("%d of %d nodes silent or not Ready; more than %d is a storm", g.Storm.Unhealthy, nodes, g.Storm.Tolerated)
@@ -107,7 +108,7 @@ func (s sheet) guards(g Guards, nodes int) {
 		line("quorum", false, fmt.Sprintf("%d of %d %s nodes up", q.Up, q.Total, q.Name))
 	}
 	for _, r := range g.Repairs {
-		line("repairs", false, r.Plan+" holds "+console.Some(r.Nodes, s.most))
+		line("repairs", false, r.Plan+" holds "+text.Some(r.Nodes, s.most))
 	}
 	if g.Flap.Limit == 0 {
 		line("flap", false, "no limit")

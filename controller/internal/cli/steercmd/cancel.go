@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodefence/nodefence/controller/internal/cli/cluster"
-	"github.com/nodefence/nodefence/controller/internal/cli/console"
 	"github.com/nodefence/nodefence/controller/internal/cli/incident"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 // NewCancel returns `kubectl nodefence cancel`.
@@ -69,7 +69,7 @@ func cancel(ctx context.Context, s *steering, names []string, selector string) e
 		failures = append(failures, incident.Amend(ctx, s.Client, f, func(spec *api.NodeFenceSpec) { spec.Cancel = true }))
 	}
 	if len(names) > 0 && len(idle) > 0 {
-		s.out.Textf("Nothing to cancel on %s.", console.Some(idle, len(idle)))
+		s.out.Textf("Nothing to cancel on %s.", text.Some(idle, len(idle)))
 	} else if len(fences) == 0 {
 		s.out.Textf("Nothing to cancel.")
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/cli/cluster"
 	"github.com/nodefence/nodefence/controller/internal/cli/incident"
-	"github.com/nodefence/nodefence/controller/internal/cli/survey"
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
@@ -40,7 +40,7 @@ func retry(ctx context.Context, s *steering, args []string) error {
 		return err
 	}
 	harm := incident.Step(f, func(s api.StepStatus) bool {
-		return survey.Harmful(s.PlannedStep) && s.State != api.StepSucceeded && s.State != api.StepSkipped
+		return plan.Harmful(s.PlannedStep) && s.State != api.StepSucceeded && s.State != api.StepSkipped
 	})
 	// A triggered fence harms a node only while its trigger holds. A request has no such check, however old it is.
 	if harm != nil && !f.Spec.Triggered && !incident.Dry(f) && s.SeemsAlive(s.Nodes[args[0]]) {

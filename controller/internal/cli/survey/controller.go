@@ -15,11 +15,12 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli/cluster"
 	"github.com/nodefence/nodefence/controller/internal/cli/console"
 	"github.com/nodefence/nodefence/controller/internal/cli/incident"
+	"github.com/nodefence/nodefence/controller/internal/facts"
 )
 
 const (
-	// controllerName is the name of the leader's Lease, and of the Deployment.
-	controllerName = "nodefence-controller"
+	// The chart names the Deployment after the leader's Lease.
+	controllerName = facts.LeaderLease
 	// renewal is longer than a leader goes without renewing its Lease.
 	renewal = 2500 * time.Millisecond
 )

@@ -16,27 +16,14 @@ func (s *Survey) SeemsAlive(n *facts.Node) bool {
 	return n.Ready || pulse.Exists && !pulse.Stale(s.Settings.LeaseTimeout)
 }
 
-func (s *Survey) healthy(n *facts.Node) bool {
-	return n.Ready && !s.Pulses[n.Name].Stale(s.Settings.LeaseTimeout)
-}
-
 func (s *Survey) countHealth() guard.Cluster {
-	c := guard.Cluster{Nodes: len(s.Nodes), Quorums: []guard.Members{{Quorum: facts.QuorumControlPlane}, {Quorum: facts.QuorumEtcd}}}
-	for _, name := range s.Names() {
-		n := s.Nodes[name]
-		if n.EverReady && !s.healthy(n) {
-			c.Unhealthy++
-		}
-		for i := range c.Quorums {
-			if members := &c.Quorums[i]; slices.Contains(n.Quorums(), members.Quorum) {
-				if members.Total++; s.healthy(n) {
-					members.Up = append(members.Up, name)
-				}
+	return guard.Count(func(yield func(*facts.Node, facts.Pulse) bool) {
+		for name, n := range s.Nodes {
+			if !yield(n, s.Pulses[name]) {
+				return
 			}
 		}
-	}
-	c.Quorums = slices.DeleteFunc(c.Quorums, func(m guard.Members) bool { return m.Total == 0 })
-	return c
+	}, s.Settings)
 }
 
 // Hold is a guard that is in the way.
@@ -58,17 +45,10 @@ func (s *Survey) Holds(n *facts.Node, p *plan.Plan) []Hold {
 	if p == nil || p.Broken != "" {
 		return holds
 	}
-	claim := guard.Claim{
-		Slot:    guard.Slot{Owner: guard.Owner{Node: n.Name}, Budget: p.Fences(), Repair: !p.Fences()},
-		Guarded: slices.ContainsFunc(p.Steps, Harmful), Budget: guard.Budget(s.Settings, s.Health.Nodes),
-	}
+	claim := s.Health.Claim(guard.Slot{Owner: guard.Owner{Node: n.Name}, Budget: p.Fences(), Repair: !p.Fences()}, n, s.Settings)
+	claim.Guarded = slices.ContainsFunc(p.Steps, plan.Harmful)
 	if p.MaxConcurrent > 0 {
 		claim.Plan, claim.MaxConcurrent = p.Name, int(p.MaxConcurrent)
-	}
-	for _, members := range s.Health.Quorums {
-		if s.Settings.QuorumGuard && p.Fences() && slices.Contains(n.Quorums(), members.Quorum) {
-			claim.Quorums = append(claim.Quorums, members)
-		}
 	}
 	refusal := s.Health.Storm(s.Settings, s.Now)
 	if refusal == nil || !claim.Guarded {
@@ -78,9 +58,4 @@ func (s *Survey) Holds(n *facts.Node, p *plan.Plan) []Hold {
 		holds = append(holds, Hold{refusal.Reason, console.Clean(refusal.Message)})
 	}
 	return holds
-}
-
-// Harmful reports whether a step stops or disrupts a node.
-func Harmful(s api.PlannedStep) bool {
-	return s.Effect == api.EffectStop || s.Effect == api.EffectDisrupt
 }

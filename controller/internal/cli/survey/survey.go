@@ -137,7 +137,7 @@ func (s *Survey) CheckPolicy(name string) error {
 	}
 	hint := text.Suggest(name, names)
 	if hint == "" && len(names) > 0 {
-		hint = "; the cluster has " + console.Some(names, 10)
+		hint = "; the cluster has " + text.Some(names, 10)
 	}
 	return fmt.Errorf("there is no FencePolicy %q%s", name, hint)
 }

@@ -74,7 +74,7 @@ func (q *inquiry) readFacts(ctx context.Context) (core.Facts, error) {
 	workloads, err := q.readWorkloads(ctx, uses)
 	known.Pods, known.Watched = workloads.Pods, workloads.Watched
 	known.Events = slices.DeleteFunc(workloads.Events, func(e core.Event) bool {
-		return s.Now.Sub(e.At) >= core.EventWindow || slices.ContainsFunc(s.Fences[q.Node], func(f *api.NodeFence) bool {
+		return slices.ContainsFunc(s.Fences[q.Node], func(f *api.NodeFence) bool {
 			return f.Status.RecoveringAt != nil && !e.At.After(f.Status.RecoveringAt.Time)
 		})
 	})
@@ -117,23 +117,19 @@ func (q *inquiry) judge(t *api.Trigger, known core.Facts) *Trigger {
 	if t == nil {
 		return nil
 	}
-	source, lease, leaseRead := string(t.When), q.Lease, true
+	source, leaseRead := string(t.When), true
 	out := &Trigger{When: console.Clean(source), For: t.For, Exempt: core.Exempt(q.node, t)}
 	if t.Lease != nil {
 		var pulse facts.Pulse
 		if pulse, leaseRead = known.Leases[t.Lease.Namespace]; leaseRead {
-			lease = survey.LeaseOf(pulse, t.Lease.Timeout.Or(known.Settings.LeaseTimeout))
-			out.Lease = &lease
+			out.Lease = new(survey.LeaseOf(pulse, t.Lease.Timeout.Or(known.Settings.LeaseTimeout)))
 		}
 	}
 	if uses := q.s.CEL.Uses(source); !leaseRead || uses.Pods && !known.Watched.Pods || uses.Events && !known.Watched.Events {
 		out.Value, out.Error = Unknown, "you may not list the pods, events or Leases that it reads"
 		return out
 	}
-	vars := facts.Vars{Node: q.node, Lease: facts.Lease{Exists: lease.Exists, Stale: lease.Stale}, Pods: known.Pods}
-	for _, e := range known.Events {
-		vars.Events = append(vars.Events, e.Event)
-	}
+	vars := core.TriggerVars(known, t, q.s.Now)
 	out.Operands, _ = q.s.CEL.Explain(source, vars)
 	switch holds, err := q.s.CEL.Bool(source, vars); {
 	case err != nil:

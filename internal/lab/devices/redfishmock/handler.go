@@ -42,9 +42,6 @@ func (b *BMC) handler() http.Handler {
 		switch quirks := b.Quirks(); {
 		case quirks.FailStatus != 0:
 			b.fail(w, r, quirks.FailStatus, "The controller is out of order.")
-		case quirks.RedirectTo != "":
-			w.Header().Set("Location", quirks.RedirectTo+r.URL.Path)
-			w.WriteHeader(http.StatusTemporaryRedirect)
 		case quirks.HugeReply:
 			for err := error(nil); err == nil; {
 				_, err = w.Write(bytes.Repeat([]byte(" "), 64<<10))

@@ -41,8 +41,6 @@ type Quirks struct {
 	HugeReply bool
 	// LinkPrefix, such as another server's URL, is put before the reset's target.
 	LinkPrefix string
-	// RedirectTo, a URL, is where every request is sent on to.
-	RedirectTo string
 }
 
 // A BMC fronts one system for each of its machines, with the IDs 1, 2 and so on.
@@ -104,13 +102,6 @@ func (b *BMC) Quirks() Quirks {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.quirks
-}
-
-// AddSystem puts one more machine behind the BMC.
-func (b *BMC) AddSystem(machine devices.Machine) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.machines = append(b.machines, machine)
 }
 
 // Logins counts the requests that carried a login, right or wrong.

@@ -4,33 +4,35 @@ fence:
   metadata:
     finalizers:
     - nodefence.io/undo
-    name: cancelled-i4snv
+    name: cancelled-jlncu
   spec:
     approved:
     - power
     cancel: true
     nodeName: cancelled
-    nodeUID: 7981aebd-7c5a-47bf-bdd3-468a32a162c5
+    nodeUID: 28c45a7b-67f1-4b08-a023-cd8c50878522
     policyName: stored
     reason: '!node.ready || lease.stale'
     triggered: true
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T09:32:53Z"
+    - lastTransitionTime: "2026-12-25T15:26:36Z"
       message: ""
       observedGeneration: 3
       reason: AwaitingNode
       status: "True"
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T09:32:46Z"
+    - lastTransitionTime: "2026-12-25T15:26:34Z"
       message: ""
       observedGeneration: 3
       reason: AwaitingNode
       status: "False"
       type: Stalled
-    lastHeardAt: "2026-12-25T09:32:36.929686Z"
-    message: released 13s after the last heartbeat; waiting for the node to return
-    nodeUID: 7981aebd-7c5a-47bf-bdd3-468a32a162c5
+    internal:
+      stoppedHeartbeat: 1798212388245201|1798212388|4fa24863-69a2-4477-9375-617600ed2767
+    lastHeardAt: "2026-12-25T15:26:28.332472Z"
+    message: released 7.2s after the last heartbeat; waiting for the node to return
+    nodeUID: 28c45a7b-67f1-4b08-a023-cd8c50878522
     phase: Cancelled
     plan:
       kind: FencePolicy
@@ -42,58 +44,60 @@ fence:
         when: '!node.ready || lease.stale'
     proof: Observed
     proofs:
-    - at: "2026-12-25T09:32:48.361320Z"
+    - at: "2026-12-25T15:26:35.135102Z"
       by: power
       kind: Observed
-      message: system 1 of 127.0.0.1:44235 reads Off
+      message: system 1 of 127.0.0.1:38169 reads Off
       verified: true
     reason: AwaitingNode
-    releasedAt: "2026-12-25T09:32:49.938993Z"
-    startedAt: "2026-12-25T09:32:43.185803Z"
+    releasedAt: "2026-12-25T15:26:35.512137Z"
+    startedAt: "2026-12-25T15:26:34.343522Z"
     steps:
     - action: cordon
       agent: cordon
       attempts:
-      - finishedAt: "2026-12-25T09:32:44.267393Z"
-        job: cancelled-cordon-0f9vd9ea-1
+      - finishedAt: "2026-12-25T15:26:34.445394Z"
+        job: cancelled-cordon-g8h9djan-1
         message: cancelled is cordoned
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:43.185803Z"
+        startedAt: "2026-12-25T15:26:34.343522Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T09:32:44.267393Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:26:34.445394Z"
+      internal:
+        jobs: 1
       message: cancelled is cordoned
       name: cordon
-      reachedAt: "2026-12-25T09:32:43.185803Z"
+      reachedAt: "2026-12-25T15:26:34.343522Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:32:43.185803Z"
+      startedAt: "2026-12-25T15:26:34.343522Z"
       state: Succeeded
       timeout: 1m0s
       undo: uncordon
     - action: pause
       agent: cc-mode-evict
       attempts:
-      - finishedAt: "2026-12-25T09:32:46.083997Z"
-        job: cancelled-gpu-gd29oqll-1
+      - finishedAt: "2026-12-25T15:26:34.565628Z"
+        job: cancelled-gpu-rkilp7o9-1
         message: paused vfio-manager
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:44.267393Z"
+        startedAt: "2026-12-25T15:26:34.445394Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T09:32:46.083997Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:26:34.565628Z"
+      internal:
+        jobs: 1
       message: paused vfio-manager
       name: gpu
-      reachedAt: "2026-12-25T09:32:44.267393Z"
+      reachedAt: "2026-12-25T15:26:34.445394Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:32:44.267393Z"
+      startedAt: "2026-12-25T15:26:34.445394Z"
       state: Succeeded
       timeout: 1m0s
       undo: restore
@@ -101,19 +105,20 @@ fence:
       agent: redfish
       approval: true
       attempts:
-      - finishedAt: "2026-12-25T09:32:49.006450Z"
-        job: cancelled-power-6e6jmlf3-2
-        message: system 1 of 127.0.0.1:44235 reads Off
+      - finishedAt: "2026-12-25T15:26:35.296274Z"
+        job: cancelled-power-5l01qq1m-2
+        message: system 1 of 127.0.0.1:38169 reads Off
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:48.361320Z"
+        startedAt: "2026-12-25T15:26:35.135102Z"
       changed: true
       effect: Stop
-      finishedAt: "2026-12-25T09:32:49.006450Z"
-      jobs: 2
-      message: system 1 of 127.0.0.1:44235 reads Off
+      finishedAt: "2026-12-25T15:26:35.296274Z"
+      internal:
+        jobs: 2
+      message: system 1 of 127.0.0.1:38169 reads Off
       name: power
       proves: true
-      reachedAt: "2026-12-25T09:32:46.083997Z"
+      reachedAt: "2026-12-25T15:26:34.565628Z"
       retries: 1
       source:
         configMaps:
@@ -126,49 +131,51 @@ fence:
         - name: secret-fence-method-bmc-cancelled
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T09:32:48.361320Z"
+      startedAt: "2026-12-25T15:26:35.135102Z"
       state: Succeeded
       timeout: 20s
     - action: release
       agent: out-of-service
       attempts:
-      - finishedAt: "2026-12-25T09:32:49.938993Z"
-        job: cancelled-release-5gd5lsan-2
+      - finishedAt: "2026-12-25T15:26:35.512137Z"
+        job: cancelled-release-5iu9pk1e-2
         message: cancelled is out of service
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:49.006450Z"
+        startedAt: "2026-12-25T15:26:35.296274Z"
       changed: true
       effect: Release
-      finishedAt: "2026-12-25T09:32:49.938993Z"
-      jobs: 2
+      finishedAt: "2026-12-25T15:26:35.512137Z"
+      internal:
+        jobs: 2
       message: cancelled is out of service
       name: release
       outputs:
         workloads: ""
-      reachedAt: "2026-12-25T09:32:49.006450Z"
+      reachedAt: "2026-12-25T15:26:35.296274Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:32:49.006450Z"
+      startedAt: "2026-12-25T15:26:35.296274Z"
       state: Succeeded
       timeout: 1m0s
       undo: undo
     - action: "on"
       agent: redfish
       attempts:
-      - finishedAt: "2026-12-25T09:32:53.434213Z"
-        job: cancelled-power-on-bi0ummdh-1
-        message: system 1 of 127.0.0.1:44235 reads On
+      - finishedAt: "2026-12-25T15:26:36.629855Z"
+        job: cancelled-power-on-c58q1hvn-1
+        message: system 1 of 127.0.0.1:38169 reads On
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:51.773183Z"
+        startedAt: "2026-12-25T15:26:36.433605Z"
       changed: true
       effect: Restore
-      finishedAt: "2026-12-25T09:32:53.434213Z"
-      jobs: 1
-      message: system 1 of 127.0.0.1:44235 reads On
+      finishedAt: "2026-12-25T15:26:36.629855Z"
+      internal:
+        jobs: 1
+      message: system 1 of 127.0.0.1:38169 reads On
       name: power-on
-      reachedAt: "2026-12-25T09:32:49.938993Z"
+      reachedAt: "2026-12-25T15:26:35.512137Z"
       retries: 1
       reverses: power
       source:
@@ -182,7 +189,7 @@ fence:
         - name: secret-fence-method-bmc-cancelled
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T09:32:51.773183Z"
+      startedAt: "2026-12-25T15:26:36.433605Z"
       state: Succeeded
       timeout: 20s
     - action: uncordon
@@ -218,24 +225,23 @@ fence:
       stage: Undo
       state: Pending
       timeout: 1m0s
-    stoppedHeartbeat: 1798191156875149|1798191156|972672f6-64da-46f8-ae06-a9c85c88d5bd
-    suspectedAt: "2026-12-25T09:32:40.989643Z"
+    suspectedAt: "2026-12-25T15:26:32.350035Z"
 machine: up
 node:
   annotations:
     node.alpha.kubernetes.io/ttl: "0"
-    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"cancelled-i4snv","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
-    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"cancelled-i4snv","reason":"!node.ready
-      || lease.stale","since":"2026-12-25T09:32:43Z"}]}'
-    nodefence.io/out-of-service: '{"v":1,"holders":[{"fence":"cancelled-i4snv","taintAdded":"2026-12-25T09:32:49Z"}]}'
+    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"cancelled-jlncu","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
+    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"cancelled-jlncu","reason":"!node.ready
+      || lease.stale","since":"2026-12-25T15:26:34Z"}]}'
+    nodefence.io/out-of-service: '{"v":1,"holders":[{"fence":"cancelled-jlncu","taintAdded":"2026-12-25T15:26:35Z"}]}'
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: paused-for-cc-mode-change
   taints:
   - effect: NoExecute
     key: node.kubernetes.io/out-of-service
-    timeAdded: "2026-12-25T09:32:49Z"
+    timeAdded: "2026-12-25T15:26:35Z"
     value: nodeshutdown
-  uid: 7981aebd-7c5a-47bf-bdd3-468a32a162c5
+  uid: 28c45a7b-67f1-4b08-a023-cd8c50878522
   unschedulable: true
 then: null

@@ -10,22 +10,22 @@ fence:
     nodeName: checked
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T09:33:01Z"
+    - lastTransitionTime: "2026-12-25T15:26:39Z"
       message: ""
       observedGeneration: 1
       reason: CheckPassed
       status: "True"
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T09:32:56Z"
+    - lastTransitionTime: "2026-12-25T15:26:37Z"
       message: ""
       observedGeneration: 1
       reason: CheckPassed
       status: "False"
       type: Stalled
-    endedAt: "2026-12-25T09:33:01.292229Z"
-    lastHeardAt: "2026-12-25T09:32:56.339933Z"
+    endedAt: "2026-12-25T15:26:39.054806Z"
+    lastHeardAt: "2026-12-25T15:26:37.391862Z"
     message: 1 of 1 devices answered
-    nodeUID: 117d311e-436a-49b0-9ecf-da56a681bbac
+    nodeUID: d355681b-152e-498e-bb12-ce2713b0f61b
     outcome: CheckPassed
     phase: Checked
     plan:
@@ -38,24 +38,25 @@ fence:
         for: 2s
         when: '!node.ready || lease.stale'
     reason: CheckPassed
-    startedAt: "2026-12-25T09:32:56.702299Z"
+    startedAt: "2026-12-25T15:26:37.707258Z"
     steps:
     - action: "off"
       agent: redfish
       approval: true
       attempts:
-      - finishedAt: "2026-12-25T09:33:01.292229Z"
-        job: checked-power-aotsk5gn-1
-        message: system 1 of 127.0.0.1:44889 reads On
+      - finishedAt: "2026-12-25T15:26:39.054806Z"
+        job: checked-power-60av1ida-1
+        message: system 1 of 127.0.0.1:37015 reads On
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:59.805629Z"
+        startedAt: "2026-12-25T15:26:38.063597Z"
       effect: Stop
-      finishedAt: "2026-12-25T09:33:01.292229Z"
-      jobs: 1
-      message: system 1 of 127.0.0.1:44889 reads On; its identity matches the node's
+      finishedAt: "2026-12-25T15:26:39.054806Z"
+      internal:
+        jobs: 1
+      message: system 1 of 127.0.0.1:37015 reads On; its identity matches the node's
       name: power
       proves: true
-      reachedAt: "2026-12-25T09:32:56.702299Z"
+      reachedAt: "2026-12-25T15:26:37.707258Z"
       retries: 1
       source:
         configMaps:
@@ -68,10 +69,10 @@ fence:
         - name: secret-fence-method-bmc-checked
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T09:32:59.805629Z"
+      startedAt: "2026-12-25T15:26:38.063597Z"
       state: Succeeded
       timeout: 20s
-    suspectedAt: "2026-12-25T09:32:56.702299Z"
+    suspectedAt: "2026-12-25T15:26:37.707258Z"
 machine: up
 node:
   annotations:
@@ -79,5 +80,5 @@ node:
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: "true"
-  uid: 117d311e-436a-49b0-9ecf-da56a681bbac
+  uid: d355681b-152e-498e-bb12-ce2713b0f61b
 then: null

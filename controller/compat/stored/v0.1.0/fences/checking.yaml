@@ -11,21 +11,21 @@ fence:
   status:
     attempt: 1/2
     conditions:
-    - lastTransitionTime: "2026-12-25T09:32:54Z"
+    - lastTransitionTime: "2026-12-25T15:26:37Z"
       message: ""
       observedGeneration: 1
       reason: Starting
       status: Unknown
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T09:32:54Z"
+    - lastTransitionTime: "2026-12-25T15:26:37Z"
       message: ""
       observedGeneration: 1
       reason: Starting
       status: "False"
       type: Stalled
-    lastHeardAt: "2026-12-25T09:32:54.129664Z"
+    lastHeardAt: "2026-12-25T15:26:37.195539Z"
     message: starting the Job of power
-    nodeUID: ab4b82e5-b381-4ba5-bd1a-797ead8c81ad
+    nodeUID: fd604c18-5d91-4cde-8862-4c8c65dcd8c6
     phase: Checking
     plan:
       dryRun: true
@@ -37,19 +37,20 @@ fence:
         for: 2s
         when: '!node.ready || lease.stale'
     reason: Starting
-    startedAt: "2026-12-25T09:32:54.577428Z"
+    startedAt: "2026-12-25T15:26:37.221900Z"
     step: power
     steps:
     - action: "off"
       agent: redfish
       approval: true
       effect: Stop
-      jobs: 1
+      internal:
+        jobs: 1
+        open:
+        - name: checking-power-5mb0nqap-1
       name: power
-      open:
-      - name: checking-power-1rktu9ju-1
       proves: true
-      reachedAt: "2026-12-25T09:32:54.577428Z"
+      reachedAt: "2026-12-25T15:26:37.221900Z"
       retries: 1
       source:
         configMaps:
@@ -64,7 +65,7 @@ fence:
       stage: Fence
       state: Pending
       timeout: 20s
-    suspectedAt: "2026-12-25T09:32:54.577428Z"
+    suspectedAt: "2026-12-25T15:26:37.221900Z"
 machine: up
 node:
   annotations:
@@ -72,5 +73,5 @@ node:
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: "true"
-  uid: ab4b82e5-b381-4ba5-bd1a-797ead8c81ad
+  uid: fd604c18-5d91-4cde-8862-4c8c65dcd8c6
 then: null

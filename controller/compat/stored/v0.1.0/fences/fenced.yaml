@@ -4,32 +4,34 @@ fence:
   metadata:
     finalizers:
     - nodefence.io/undo
-    name: fenced-pupi0
+    name: fenced-ls0ha
   spec:
     approved:
     - power
     nodeName: fenced
-    nodeUID: 7c265162-2f12-4915-a2dd-75d964256236
+    nodeUID: 1b4cb327-a736-4ecd-b561-f0ab52941c7e
     policyName: stored
     reason: '!node.ready || lease.stale'
     triggered: true
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T09:31:53Z"
+    - lastTransitionTime: "2026-12-25T15:26:05Z"
       message: ""
       observedGeneration: 2
       reason: AwaitingNode
       status: "True"
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T09:31:49Z"
+    - lastTransitionTime: "2026-12-25T15:26:04Z"
       message: ""
       observedGeneration: 2
       reason: AwaitingNode
       status: "False"
       type: Stalled
-    lastHeardAt: "2026-12-25T09:31:41.903521Z"
-    message: released 9.9s after the last heartbeat; waiting for the node to return
-    nodeUID: 7c265162-2f12-4915-a2dd-75d964256236
+    internal:
+      stoppedHeartbeat: 1798212357865055|1798212357|68074d6b-c356-4d12-8278-dd50982b366c
+    lastHeardAt: "2026-12-25T15:25:57.930087Z"
+    message: released 7s after the last heartbeat; waiting for the node to return
+    nodeUID: 1b4cb327-a736-4ecd-b561-f0ab52941c7e
     phase: Fenced
     plan:
       kind: FencePolicy
@@ -41,58 +43,60 @@ fence:
         when: '!node.ready || lease.stale'
     proof: Observed
     proofs:
-    - at: "2026-12-25T09:31:51.141500Z"
+    - at: "2026-12-25T15:26:04.713743Z"
       by: power
       kind: Observed
-      message: system 1 of 127.0.0.1:45435 reads Off
+      message: system 1 of 127.0.0.1:33679 reads Off
       verified: true
     reason: AwaitingNode
-    releasedAt: "2026-12-25T09:31:51.766127Z"
-    startedAt: "2026-12-25T09:31:47.941745Z"
+    releasedAt: "2026-12-25T15:26:04.967321Z"
+    startedAt: "2026-12-25T15:26:03.938294Z"
     steps:
     - action: cordon
       agent: cordon
       attempts:
-      - finishedAt: "2026-12-25T09:31:48.172286Z"
-        job: fenced-cordon-r3h4fs6t-1
+      - finishedAt: "2026-12-25T15:26:04.031188Z"
+        job: fenced-cordon-6uaicf8t-1
         message: fenced is cordoned
         outcome: Succeeded
-        startedAt: "2026-12-25T09:31:47.941745Z"
+        startedAt: "2026-12-25T15:26:03.938294Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T09:31:48.172286Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:26:04.031188Z"
+      internal:
+        jobs: 1
       message: fenced is cordoned
       name: cordon
-      reachedAt: "2026-12-25T09:31:47.941745Z"
+      reachedAt: "2026-12-25T15:26:03.938294Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:31:47.941745Z"
+      startedAt: "2026-12-25T15:26:03.938294Z"
       state: Succeeded
       timeout: 1m0s
       undo: uncordon
     - action: pause
       agent: cc-mode-evict
       attempts:
-      - finishedAt: "2026-12-25T09:31:48.957802Z"
-        job: fenced-gpu-eevldc05-1
+      - finishedAt: "2026-12-25T15:26:04.168642Z"
+        job: fenced-gpu-bad58djl-1
         message: paused vfio-manager
         outcome: Succeeded
-        startedAt: "2026-12-25T09:31:48.172286Z"
+        startedAt: "2026-12-25T15:26:04.031188Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T09:31:48.957802Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:26:04.168642Z"
+      internal:
+        jobs: 1
       message: paused vfio-manager
       name: gpu
-      reachedAt: "2026-12-25T09:31:48.172286Z"
+      reachedAt: "2026-12-25T15:26:04.031188Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:31:48.172286Z"
+      startedAt: "2026-12-25T15:26:04.031188Z"
       state: Succeeded
       timeout: 1m0s
       undo: restore
@@ -100,19 +104,20 @@ fence:
       agent: redfish
       approval: true
       attempts:
-      - finishedAt: "2026-12-25T09:31:51.546683Z"
-        job: fenced-power-bs7mf6n8-2
-        message: system 1 of 127.0.0.1:45435 reads Off
+      - finishedAt: "2026-12-25T15:26:04.837988Z"
+        job: fenced-power-hcu0visk-2
+        message: system 1 of 127.0.0.1:33679 reads Off
         outcome: Succeeded
-        startedAt: "2026-12-25T09:31:51.141500Z"
+        startedAt: "2026-12-25T15:26:04.713743Z"
       changed: true
       effect: Stop
-      finishedAt: "2026-12-25T09:31:51.546683Z"
-      jobs: 2
-      message: system 1 of 127.0.0.1:45435 reads Off
+      finishedAt: "2026-12-25T15:26:04.837988Z"
+      internal:
+        jobs: 2
+      message: system 1 of 127.0.0.1:33679 reads Off
       name: power
       proves: true
-      reachedAt: "2026-12-25T09:31:48.957802Z"
+      reachedAt: "2026-12-25T15:26:04.168642Z"
       retries: 1
       source:
         configMaps:
@@ -125,49 +130,51 @@ fence:
         - name: secret-fence-method-bmc-fenced
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T09:31:51.141500Z"
+      startedAt: "2026-12-25T15:26:04.713743Z"
       state: Succeeded
       timeout: 20s
     - action: release
       agent: out-of-service
       attempts:
-      - finishedAt: "2026-12-25T09:31:51.766127Z"
-        job: fenced-release-kq4u3dj7-2
+      - finishedAt: "2026-12-25T15:26:04.967321Z"
+        job: fenced-release-aq34hjvt-2
         message: fenced is out of service
         outcome: Succeeded
-        startedAt: "2026-12-25T09:31:51.546683Z"
+        startedAt: "2026-12-25T15:26:04.837988Z"
       changed: true
       effect: Release
-      finishedAt: "2026-12-25T09:31:51.766127Z"
-      jobs: 2
+      finishedAt: "2026-12-25T15:26:04.967321Z"
+      internal:
+        jobs: 2
       message: fenced is out of service
       name: release
       outputs:
         workloads: ""
-      reachedAt: "2026-12-25T09:31:51.546683Z"
+      reachedAt: "2026-12-25T15:26:04.837988Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:31:51.546683Z"
+      startedAt: "2026-12-25T15:26:04.837988Z"
       state: Succeeded
       timeout: 1m0s
       undo: undo
     - action: "on"
       agent: redfish
       attempts:
-      - finishedAt: "2026-12-25T09:31:53.045399Z"
-        job: fenced-power-on-425qmeg9-1
-        message: system 1 of 127.0.0.1:45435 reads On
+      - finishedAt: "2026-12-25T15:26:05.507899Z"
+        job: fenced-power-on-kb4sv3o3-1
+        message: system 1 of 127.0.0.1:33679 reads On
         outcome: Succeeded
-        startedAt: "2026-12-25T09:31:52.428150Z"
+        startedAt: "2026-12-25T15:26:05.361887Z"
       changed: true
       effect: Restore
-      finishedAt: "2026-12-25T09:31:53.045399Z"
-      jobs: 1
-      message: system 1 of 127.0.0.1:45435 reads On
+      finishedAt: "2026-12-25T15:26:05.507899Z"
+      internal:
+        jobs: 1
+      message: system 1 of 127.0.0.1:33679 reads On
       name: power-on
-      reachedAt: "2026-12-25T09:31:51.766127Z"
+      reachedAt: "2026-12-25T15:26:04.967321Z"
       retries: 1
       reverses: power
       source:
@@ -181,7 +188,7 @@ fence:
         - name: secret-fence-method-bmc-fenced
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T09:31:52.428150Z"
+      startedAt: "2026-12-25T15:26:05.361887Z"
       state: Succeeded
       timeout: 20s
     - action: uncordon
@@ -217,24 +224,23 @@ fence:
       stage: Undo
       state: Pending
       timeout: 1m0s
-    stoppedHeartbeat: 1798191101891066|1798191101|a7f2c0ae-a6a2-4b01-a0cb-48c7c576ffd4
-    suspectedAt: "2026-12-25T09:31:45.934901Z"
+    suspectedAt: "2026-12-25T15:26:01.959119Z"
 machine: up
 node:
   annotations:
     node.alpha.kubernetes.io/ttl: "0"
-    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"fenced-pupi0","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
-    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"fenced-pupi0","reason":"!node.ready
-      || lease.stale","since":"2026-12-25T09:31:48Z"}]}'
-    nodefence.io/out-of-service: '{"v":1,"holders":[{"fence":"fenced-pupi0","taintAdded":"2026-12-25T09:31:51Z"}]}'
+    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"fenced-ls0ha","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
+    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"fenced-ls0ha","reason":"!node.ready
+      || lease.stale","since":"2026-12-25T15:26:03Z"}]}'
+    nodefence.io/out-of-service: '{"v":1,"holders":[{"fence":"fenced-ls0ha","taintAdded":"2026-12-25T15:26:04Z"}]}'
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: paused-for-cc-mode-change
   taints:
   - effect: NoExecute
     key: node.kubernetes.io/out-of-service
-    timeAdded: "2026-12-25T09:31:51Z"
+    timeAdded: "2026-12-25T15:26:04Z"
     value: nodeshutdown
-  uid: 7c265162-2f12-4915-a2dd-75d964256236
+  uid: 1b4cb327-a736-4ecd-b561-f0ab52941c7e
   unschedulable: true
 then: null

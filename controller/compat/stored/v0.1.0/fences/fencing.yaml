@@ -4,33 +4,33 @@ fence:
   metadata:
     finalizers:
     - nodefence.io/undo
-    name: fencing-ioand
+    name: fencing-4fji6
   spec:
     approved:
     - power
     nodeName: fencing
-    nodeUID: 57ec3e41-bbe2-435e-966a-3b78a42d9d13
+    nodeUID: 4ccb2563-945c-4dc5-aeac-76d095dd773c
     policyName: stored
     reason: '!node.ready || lease.stale'
     triggered: true
   status:
     attempt: 1/2
     conditions:
-    - lastTransitionTime: "2026-12-25T09:31:24Z"
+    - lastTransitionTime: "2026-12-25T15:25:46Z"
       message: ""
       observedGeneration: 2
       reason: Running
       status: Unknown
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T09:31:27Z"
+    - lastTransitionTime: "2026-12-25T15:25:49Z"
       message: ""
       observedGeneration: 2
       reason: Running
       status: "False"
       type: Stalled
-    lastHeardAt: "2026-12-25T09:31:20.195997Z"
-    message: sent off; system 1 of 127.0.0.1:40441 reads PoweringOff
-    nodeUID: 57ec3e41-bbe2-435e-966a-3b78a42d9d13
+    lastHeardAt: "2026-12-25T15:25:42.927175Z"
+    message: sent off; system 1 of 127.0.0.1:44703 reads PoweringOff
+    nodeUID: 4ccb2563-945c-4dc5-aeac-76d095dd773c
     phase: Fencing
     plan:
       kind: FencePolicy
@@ -41,52 +41,54 @@ fence:
         for: 2s
         when: '!node.ready || lease.stale'
     reason: Running
-    startedAt: "2026-12-25T09:31:26.306375Z"
+    startedAt: "2026-12-25T15:25:48.938433Z"
     step: power
     steps:
     - action: cordon
       agent: cordon
       attempts:
-      - finishedAt: "2026-12-25T09:31:26.682030Z"
-        job: fencing-cordon-b170p53l-1
+      - finishedAt: "2026-12-25T15:25:49.027228Z"
+        job: fencing-cordon-llrv58n1-1
         message: fencing is cordoned
         outcome: Succeeded
-        startedAt: "2026-12-25T09:31:26.306375Z"
+        startedAt: "2026-12-25T15:25:48.938433Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T09:31:26.682030Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:25:49.027228Z"
+      internal:
+        jobs: 1
       message: fencing is cordoned
       name: cordon
-      reachedAt: "2026-12-25T09:31:26.306375Z"
+      reachedAt: "2026-12-25T15:25:48.938433Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:31:26.306375Z"
+      startedAt: "2026-12-25T15:25:48.938433Z"
       state: Succeeded
       timeout: 1m0s
       undo: uncordon
     - action: pause
       agent: cc-mode-evict
       attempts:
-      - finishedAt: "2026-12-25T09:31:27.349268Z"
-        job: fencing-gpu-pcuinsin-1
+      - finishedAt: "2026-12-25T15:25:49.110449Z"
+        job: fencing-gpu-nrdli5h7-1
         message: paused vfio-manager
         outcome: Succeeded
-        startedAt: "2026-12-25T09:31:26.682030Z"
+        startedAt: "2026-12-25T15:25:49.027228Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T09:31:27.349268Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:25:49.110449Z"
+      internal:
+        jobs: 1
       message: paused vfio-manager
       name: gpu
-      reachedAt: "2026-12-25T09:31:26.682030Z"
+      reachedAt: "2026-12-25T15:25:49.027228Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:31:26.682030Z"
+      startedAt: "2026-12-25T15:25:49.027228Z"
       state: Succeeded
       timeout: 1m0s
       undo: restore
@@ -94,18 +96,19 @@ fence:
       agent: redfish
       approval: true
       attempts:
-      - job: fencing-power-bo64ssgl-2
-        startedAt: "2026-12-25T09:31:28.660921Z"
+      - job: fencing-power-c70nilhl-2
+        startedAt: "2026-12-25T15:25:49.515276Z"
       changed: true
       effect: Stop
-      jobs: 2
-      message: sent off; system 1 of 127.0.0.1:40441 reads PoweringOff
+      internal:
+        jobs: 2
+        open:
+        - name: fencing-power-c70nilhl-2
+          permitted: true
+      message: sent off; system 1 of 127.0.0.1:44703 reads PoweringOff
       name: power
-      open:
-      - name: fencing-power-bo64ssgl-2
-        permitted: true
       proves: true
-      reachedAt: "2026-12-25T09:31:27.349268Z"
+      reachedAt: "2026-12-25T15:25:49.110449Z"
       retries: 1
       source:
         configMaps:
@@ -118,16 +121,17 @@ fence:
         - name: secret-fence-method-bmc-fencing
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T09:31:28.660921Z"
+      startedAt: "2026-12-25T15:25:49.515276Z"
       state: Running
       timeout: 20s
     - action: release
       agent: out-of-service
       effect: Release
-      jobs: 2
+      internal:
+        jobs: 2
+        open:
+        - name: fencing-release-rq7dol0o-2
       name: release
-      open:
-      - name: fencing-release-o4s0rudd-2
       retries: 2
       source:
         podTemplate: runners
@@ -176,18 +180,18 @@ fence:
       stage: Undo
       state: Pending
       timeout: 1m0s
-    suspectedAt: "2026-12-25T09:31:24.227938Z"
+    suspectedAt: "2026-12-25T15:25:46.967442Z"
 machine: "off"
 node:
   annotations:
     node.alpha.kubernetes.io/ttl: "0"
-    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"fencing-ioand","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
-    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"fencing-ioand","reason":"!node.ready
-      || lease.stale","since":"2026-12-25T09:31:26Z"}]}'
+    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"fencing-4fji6","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
+    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"fencing-4fji6","reason":"!node.ready
+      || lease.stale","since":"2026-12-25T15:25:48Z"}]}'
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: paused-for-cc-mode-change
-  uid: 57ec3e41-bbe2-435e-966a-3b78a42d9d13
+  uid: 4ccb2563-945c-4dc5-aeac-76d095dd773c
   unschedulable: true
 then:
 - "on"

@@ -2,36 +2,36 @@ fence:
   apiVersion: nodefence.io/v1alpha1
   kind: NodeFence
   metadata:
-    finalizers:
-    - nodefence.io/undo
-    name: recovered-5bffp
+    name: recovered-9cf82
   spec:
     approved:
     - power
     nodeName: recovered
-    nodeUID: 052def45-77f9-42cc-98e0-6fc1149e1f6c
+    nodeUID: 1bbc737e-d7d0-40cd-9972-6a42354f8215
     policyName: stored
     reason: '!node.ready || lease.stale'
     triggered: true
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T09:32:26Z"
+    - lastTransitionTime: "2026-12-25T15:26:22Z"
       message: ""
       observedGeneration: 2
       reason: Recovered
       status: "True"
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T09:32:20Z"
+    - lastTransitionTime: "2026-12-25T15:26:21Z"
       message: ""
       observedGeneration: 2
       reason: Recovered
       status: "False"
       type: Stalled
-    endedAt: "2026-12-25T09:32:36.426520Z"
-    interrupted: true
-    lastHeardAt: "2026-12-25T09:32:09.524364Z"
-    message: released 15.1s after the last heartbeat; everything is put back
-    nodeUID: 052def45-77f9-42cc-98e0-6fc1149e1f6c
+    endedAt: "2026-12-25T15:26:28.054099Z"
+    internal:
+      interrupted: true
+      stoppedHeartbeat: 1798212375401843|1798212375|1de0612d-81c9-45ef-83d0-3bd9171e4283
+    lastHeardAt: "2026-12-25T15:26:15.433554Z"
+    message: released 6.9s after the last heartbeat; everything is put back
+    nodeUID: 1bbc737e-d7d0-40cd-9972-6a42354f8215
     outcome: Recovered
     phase: Recovered
     plan:
@@ -44,60 +44,62 @@ fence:
         when: '!node.ready || lease.stale'
     proof: Observed
     proofs:
-    - at: "2026-12-25T09:32:22.953050Z"
+    - at: "2026-12-25T15:26:22.098451Z"
       by: power
       kind: Observed
-      message: system 1 of 127.0.0.1:39925 reads Off
+      message: system 1 of 127.0.0.1:41881 reads Off
       verified: true
     reason: Recovered
-    recoveringAt: "2026-12-25T09:32:32.888456Z"
-    releasedAt: "2026-12-25T09:32:24.633816Z"
-    returnedAt: "2026-12-25T09:32:28.808555Z"
-    startedAt: "2026-12-25T09:32:15.525064Z"
+    recoveringAt: "2026-12-25T15:26:27.264746Z"
+    releasedAt: "2026-12-25T15:26:22.382801Z"
+    returnedAt: "2026-12-25T15:26:24.829636Z"
+    startedAt: "2026-12-25T15:26:21.450375Z"
     steps:
     - action: cordon
       agent: cordon
       attempts:
-      - finishedAt: "2026-12-25T09:32:17.889005Z"
-        job: recovered-cordon-q54v3gc5-1
+      - finishedAt: "2026-12-25T15:26:21.545092Z"
+        job: recovered-cordon-qpmmkf5a-1
         message: recovered is cordoned
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:16.286168Z"
+        startedAt: "2026-12-25T15:26:21.450375Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T09:32:17.889005Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:26:21.545092Z"
+      internal:
+        jobs: 1
       message: recovered is cordoned
       name: cordon
-      reachedAt: "2026-12-25T09:32:15.525064Z"
+      reachedAt: "2026-12-25T15:26:21.450375Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:32:16.286168Z"
+      startedAt: "2026-12-25T15:26:21.450375Z"
       state: Succeeded
       timeout: 1m0s
       undo: uncordon
     - action: pause
       agent: cc-mode-evict
       attempts:
-      - finishedAt: "2026-12-25T09:32:18.976525Z"
-        job: recovered-gpu-4b8ucsjf-1
+      - finishedAt: "2026-12-25T15:26:21.627115Z"
+        job: recovered-gpu-goka9t8n-1
         message: paused vfio-manager
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:17.889005Z"
+        startedAt: "2026-12-25T15:26:21.545092Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T09:32:18.976525Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:26:21.627115Z"
+      internal:
+        jobs: 1
       message: paused vfio-manager
       name: gpu
-      reachedAt: "2026-12-25T09:32:17.889005Z"
+      reachedAt: "2026-12-25T15:26:21.545092Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:32:17.889005Z"
+      startedAt: "2026-12-25T15:26:21.545092Z"
       state: Succeeded
       timeout: 1m0s
       undo: restore
@@ -105,19 +107,20 @@ fence:
       agent: redfish
       approval: true
       attempts:
-      - finishedAt: "2026-12-25T09:32:23.547112Z"
-        job: recovered-power-t262ugss-2
-        message: system 1 of 127.0.0.1:39925 reads Off
+      - finishedAt: "2026-12-25T15:26:22.239102Z"
+        job: recovered-power-hegpuofg-2
+        message: system 1 of 127.0.0.1:41881 reads Off
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:22.953050Z"
+        startedAt: "2026-12-25T15:26:22.098451Z"
       changed: true
       effect: Stop
-      finishedAt: "2026-12-25T09:32:23.547112Z"
-      jobs: 2
-      message: system 1 of 127.0.0.1:39925 reads Off
+      finishedAt: "2026-12-25T15:26:22.239102Z"
+      internal:
+        jobs: 2
+      message: system 1 of 127.0.0.1:41881 reads Off
       name: power
       proves: true
-      reachedAt: "2026-12-25T09:32:18.976525Z"
+      reachedAt: "2026-12-25T15:26:21.627115Z"
       retries: 1
       source:
         configMaps:
@@ -130,49 +133,51 @@ fence:
         - name: secret-fence-method-bmc-recovered
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T09:32:22.953050Z"
+      startedAt: "2026-12-25T15:26:22.098451Z"
       state: Succeeded
       timeout: 20s
     - action: release
       agent: out-of-service
       attempts:
-      - finishedAt: "2026-12-25T09:32:24.633816Z"
-        job: recovered-release-mgivrctb-2
+      - finishedAt: "2026-12-25T15:26:22.382801Z"
+        job: recovered-release-n11e9tph-2
         message: recovered is out of service
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:23.547112Z"
+        startedAt: "2026-12-25T15:26:22.292177Z"
       changed: true
       effect: Release
-      finishedAt: "2026-12-25T09:32:24.633816Z"
-      jobs: 2
+      finishedAt: "2026-12-25T15:26:22.382801Z"
+      internal:
+        jobs: 2
       message: recovered is out of service
       name: release
       outputs:
         workloads: ""
-      reachedAt: "2026-12-25T09:32:23.547112Z"
+      reachedAt: "2026-12-25T15:26:22.239102Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T09:32:23.547112Z"
+      startedAt: "2026-12-25T15:26:22.292177Z"
       state: Succeeded
       timeout: 1m0s
       undo: undo
     - action: "on"
       agent: redfish
       attempts:
-      - finishedAt: "2026-12-25T09:32:26.613278Z"
-        job: recovered-power-on-5vkskurr-1
-        message: system 1 of 127.0.0.1:39925 reads On
+      - finishedAt: "2026-12-25T15:26:22.792668Z"
+        job: recovered-power-on-gvb10sp4-1
+        message: system 1 of 127.0.0.1:41881 reads On
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:25.703293Z"
+        startedAt: "2026-12-25T15:26:22.708581Z"
       changed: true
       effect: Restore
-      finishedAt: "2026-12-25T09:32:26.613278Z"
-      jobs: 1
-      message: system 1 of 127.0.0.1:39925 reads On
+      finishedAt: "2026-12-25T15:26:22.792668Z"
+      internal:
+        jobs: 1
+      message: system 1 of 127.0.0.1:41881 reads On
       name: power-on
-      reachedAt: "2026-12-25T09:32:24.633816Z"
+      reachedAt: "2026-12-25T15:26:22.382801Z"
       retries: 1
       reverses: power
       source:
@@ -186,80 +191,82 @@ fence:
         - name: secret-fence-method-bmc-recovered
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T09:32:25.703293Z"
+      startedAt: "2026-12-25T15:26:22.708581Z"
       state: Succeeded
       timeout: 20s
     - action: uncordon
       agent: cordon
       attempts:
-      - finishedAt: "2026-12-25T09:32:36.426520Z"
-        job: recovered-undo-cordon-p2kthh6h-1
+      - finishedAt: "2026-12-25T15:26:28.054099Z"
+        job: recovered-undo-cordon-bhmb3i66-1
         message: recovered is uncordoned
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:35.193207Z"
+        startedAt: "2026-12-25T15:26:27.889975Z"
       changed: true
       effect: Restore
-      finishedAt: "2026-12-25T09:32:36.426520Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:26:28.054099Z"
+      internal:
+        jobs: 1
       message: recovered is uncordoned
       name: undo/cordon
-      reachedAt: "2026-12-25T09:32:34.173831Z"
+      reachedAt: "2026-12-25T15:26:27.689993Z"
       retries: 2
       reverses: cordon
       source:
         podTemplate: runners
       stage: Undo
-      startedAt: "2026-12-25T09:32:35.193207Z"
+      startedAt: "2026-12-25T15:26:27.889975Z"
       state: Succeeded
       timeout: 1m0s
     - action: restore
       agent: cc-mode-evict
       attempts:
-      - finishedAt: "2026-12-25T09:32:34.173831Z"
-        job: recovered-undo-gpu-g4jufth7-1
+      - finishedAt: "2026-12-25T15:26:27.689993Z"
+        job: recovered-undo-gpu-q8tk8o9p-1
         message: lifted our pause of vfio-manager
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:33.624944Z"
+        startedAt: "2026-12-25T15:26:27.551050Z"
       changed: true
       effect: Restore
-      finishedAt: "2026-12-25T09:32:34.173831Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:26:27.689993Z"
+      internal:
+        jobs: 1
       message: lifted our pause of vfio-manager
       name: undo/gpu
-      reachedAt: "2026-12-25T09:32:32.888456Z"
+      reachedAt: "2026-12-25T15:26:27.264746Z"
       retries: 2
       reverses: gpu
       source:
         podTemplate: runners
       stage: Undo
-      startedAt: "2026-12-25T09:32:33.624944Z"
+      startedAt: "2026-12-25T15:26:27.551050Z"
       state: Succeeded
       timeout: 1m0s
     - action: undo
       agent: out-of-service
       attempts:
-      - finishedAt: "2026-12-25T09:32:30.800679Z"
-        job: recovered-undo-release-ntqipo06-1
+      - finishedAt: "2026-12-25T15:26:25.255161Z"
+        job: recovered-undo-release-quu79hqe-1
         message: recovered is back in service
         outcome: Succeeded
-        startedAt: "2026-12-25T09:32:30.290831Z"
+        startedAt: "2026-12-25T15:26:25.128034Z"
       changed: true
       effect: Restore
-      finishedAt: "2026-12-25T09:32:30.800679Z"
-      jobs: 1
+      finishedAt: "2026-12-25T15:26:25.255161Z"
+      internal:
+        jobs: 1
       message: recovered is back in service
       name: undo/release
-      reachedAt: "2026-12-25T09:32:28.808555Z"
+      reachedAt: "2026-12-25T15:26:24.829636Z"
       retries: 2
       reverses: release
       source:
         podTemplate: runners
       stage: Undo
-      startedAt: "2026-12-25T09:32:30.290831Z"
+      startedAt: "2026-12-25T15:26:25.128034Z"
       state: Succeeded
       timeout: 1m0s
-    stoppedHeartbeat: 1798191129431835|1798191129|e498f10e-4f2e-421e-8e96-281f1157509e
-    suspectedAt: "2026-12-25T09:32:13.616719Z"
+    suspectedAt: "2026-12-25T15:26:19.456044Z"
 machine: up
 node:
   annotations:
@@ -267,5 +274,5 @@ node:
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: "true"
-  uid: 052def45-77f9-42cc-98e0-6fc1149e1f6c
+  uid: 1bbc737e-d7d0-40cd-9972-6a42354f8215
 then: null

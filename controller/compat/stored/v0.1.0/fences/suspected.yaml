@@ -4,30 +4,30 @@ fence:
   metadata:
     finalizers:
     - nodefence.io/undo
-    name: suspected-b2muc
+    name: suspected-ksgp8
   spec:
     nodeName: suspected
-    nodeUID: fac2d570-ea91-4f58-808c-27c1e31be8ba
+    nodeUID: 29a2ead8-f2ec-4852-b6c7-d61dc0dda604
     policyName: stored
     reason: '!node.ready || lease.stale'
     triggered: true
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T09:31:12Z"
+    - lastTransitionTime: "2026-12-25T15:25:36Z"
       message: ""
       observedGeneration: 1
       reason: Grace
       status: Unknown
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T09:31:12Z"
+    - lastTransitionTime: "2026-12-25T15:25:36Z"
       message: ""
       observedGeneration: 1
       reason: Grace
       status: "False"
       type: Stalled
-    lastHeardAt: "2026-12-25T09:31:08.260509Z"
+    lastHeardAt: "2026-12-25T15:25:32.175066Z"
     message: '`!node.ready || lease.stale` must hold for 2s'
-    nodeUID: fac2d570-ea91-4f58-808c-27c1e31be8ba
+    nodeUID: 29a2ead8-f2ec-4852-b6c7-d61dc0dda604
     phase: Suspected
     plan:
       kind: FencePolicy
@@ -42,10 +42,11 @@ fence:
     - action: cordon
       agent: cordon
       effect: Disrupt
-      jobs: 1
+      internal:
+        jobs: 1
+        open:
+        - name: suspected-cordon-atss6nbf-1
       name: cordon
-      open:
-      - name: suspected-cordon-vq84o8hd-1
       retries: 2
       source:
         podTemplate: runners
@@ -56,10 +57,11 @@ fence:
     - action: pause
       agent: cc-mode-evict
       effect: Disrupt
-      jobs: 1
+      internal:
+        jobs: 1
+        open:
+        - name: suspected-gpu-anjp6nhs-1
       name: gpu
-      open:
-      - name: suspected-gpu-c2ac2keo-1
       retries: 2
       source:
         podTemplate: runners
@@ -71,10 +73,11 @@ fence:
       agent: redfish
       approval: true
       effect: Stop
-      jobs: 1
+      internal:
+        jobs: 1
+        open:
+        - name: suspected-power-h304kkiv-1
       name: power
-      open:
-      - name: suspected-power-98j7h7ek-1
       proves: true
       retries: 1
       source:
@@ -93,10 +96,11 @@ fence:
     - action: release
       agent: out-of-service
       effect: Release
-      jobs: 1
+      internal:
+        jobs: 1
+        open:
+        - name: suspected-release-3tajkmj0-1
       name: release
-      open:
-      - name: suspected-release-ka44k3bq-1
       retries: 2
       source:
         podTemplate: runners
@@ -123,7 +127,7 @@ fence:
       stage: Fence
       state: Pending
       timeout: 20s
-    suspectedAt: "2026-12-25T09:31:12.292520Z"
+    suspectedAt: "2026-12-25T15:25:36.194576Z"
 machine: hung
 node:
   annotations:
@@ -131,7 +135,7 @@ node:
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: "true"
-  uid: fac2d570-ea91-4f58-808c-27c1e31be8ba
+  uid: 29a2ead8-f2ec-4852-b6c7-d61dc0dda604
 then:
 - "off"
 - "on"

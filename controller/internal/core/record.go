@@ -1,0 +1,55 @@
+package core
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
+)
+
+// record queues the one write that brings a stored fence nearer to its working copy.
+func (d *decision) record(f *fence) {
+	finalized := slices.Contains(f.Finalizers, api.Finalizer)
+	write := FenceWrite{Op: SetStatus, Fence: f.NodeFence, Was: f.stored}
+	switch {
+	case !same(&f.Status, &f.stored.Status):
+	case f.closed() && finalized:
+		write.Op, write.Fence = SetFinalizers, f.stored.DeepCopy()
+		write.Fence.Finalizers = slices.DeleteFunc(write.Fence.Finalizers, func(name string) bool { return name == api.Finalizer })
+	case !f.closed() && !finalized && f.DeletionTimestamp == nil:
+		write.Op, write.Fence = SetFinalizers, f.stored.DeepCopy()
+		write.Fence.Finalizers = append(write.Fence.Finalizers, api.Finalizer)
+	default:
+		return
+	}
+	d.out.Fences = append(d.out.Fences, write)
+}
+
+// briefStep is how long a step may run before its fence says so.
+const briefStep = 250 * time.Millisecond
+
+// spareWrite puts off a status that only follows a step which has just been permitted. Most are over in a moment, and
+// writing that one has begun would hold up the next.
+func (d *decision) spareWrite() {
+	out := d.out
+	if len(out.Fences) != 1 || out.Fences[0].Op != SetStatus || out.Grave {
+		return
+	}
+	if out.Fences = nil; out.Writes() {
+		return
+	}
+	f := d.owner(string(d.out.Fences[0].Fence.UID))
+	if f.any(func(s *step) bool {
+		a := f.attemptOf(s)
+		return a != nil && a.Status.Claimed && a.Status.Result == nil && a.Spec.Permit != nil &&
+			a.Spec.Permit.Issued.Controller == d.Controller && !d.reached(time.UnixMicro(a.Spec.Permit.Issued.Micros).Add(briefStep))
+	}) {
+		d.out.Fences = nil
+	}
+}
+
+// same reports whether the API server would store two values alike. The first comparison is much the quicker.
+func same[T any](a, b *T) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }

@@ -1,0 +1,68 @@
+// Package notes holds what the controller writes for itself in a NodeFence's status, under the keys named internal. No
+// user's program may rest on these. A later release must still read them, as it does all that was stored.
+//
+// +kubebuilder:object:generate=true
+package notes
+
+// OnFence is the controller's own record of a fence.
+type OnFence struct {
+	// StoppedHeartbeat is the node's last heartbeat when it was switched off or proven stopped. Any other means that
+	// it is back.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	StoppedHeartbeat string `json:"stoppedHeartbeat,omitempty"`
+	// ConfirmedHeartbeat is the node's last heartbeat when the controller first saw the confirm.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	ConfirmedHeartbeat string `json:"confirmedHeartbeat,omitempty"`
+	// Interrupted says that the trigger cleared after the fence began, so its grace period must pass again.
+	// +optional
+	Interrupted bool `json:"interrupted,omitempty"`
+	// WasSilent says that the node was silent during a requested fence, which may then end when the node returns.
+	// +optional
+	WasSilent bool `json:"wasSilent,omitempty"`
+	// Flapping is set when the flap limit held this fence. It stays held until a person approves.
+	// +optional
+	Flapping bool `json:"flapping,omitempty"`
+}
+
+// OnStep is the controller's own record of a step.
+type OnStep struct {
+	// Refused says that the device gave a fatal answer, so it is not asked again until a retry or a change of config.
+	// +optional
+	Refused bool `json:"refused,omitempty"`
+	// WrongDevice says that the device read off while the node went on heartbeating.
+	// +optional
+	WrongDevice bool `json:"wrongDevice,omitempty"`
+	// Revision identifies the config that last failed. Mending the config gives the step a fresh start.
+	// +kubebuilder:validation:MaxLength=32
+	// +optional
+	Revision string `json:"revision,omitempty"`
+	// Jobs counts the Jobs made for this step. The next one's name derives from it.
+	// +optional
+	Jobs int32 `json:"jobs,omitempty"`
+	// Open lists the Jobs that may still act or report, oldest first.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Open []OpenJob `json:"open,omitempty"`
+}
+
+// OpenJob is the controller's record of a Job, written before the Job is made.
+type OpenJob struct {
+	// Name is the name of the Job and of its FenceAttempt.
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+	// Permitted is set before the Job is first allowed to act.
+	// +optional
+	Permitted bool `json:"permitted,omitempty"`
+	// Recorded says that the Job's outcome is in Attempts.
+	// +optional
+	Recorded bool `json:"recorded,omitempty"`
+	// Settled says that nothing which the Job sent can still take effect.
+	// +optional
+	Settled bool `json:"settled,omitempty"`
+	// Dismissed says that the Job is no longer wanted, and will never be permitted again.
+	// +optional
+	Dismissed bool `json:"dismissed,omitempty"`
+}
