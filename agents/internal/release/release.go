@@ -86,7 +86,7 @@ func (r *releaser) summary() string {
 
 // Preview says what [Apply] would do.
 func Preview(ctx context.Context, client *cluster.Client, req sdk.Request) (sdk.Result, error) {
-	node, pods, err := client.NodeAndPods(ctx, req.Node)
+	node, pods, err := client.NodeAndPodsBy(ctx, req.Node, cluster.Query{Cached: true})
 	if err != nil {
 		return sdk.Result{}, err
 	}

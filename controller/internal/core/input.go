@@ -37,6 +37,8 @@ type Facts struct {
 	Ledger  guard.Ledger
 	// Armed and Looking count the other nodes whose Jobs wait, and those of them that are held.
 	Armed, Looking int
+	// RunningJobs counts every node's Jobs that have not ended.
+	RunningJobs int
 
 	// Controller identifies this process.
 	Controller string

@@ -123,6 +123,8 @@ func (f *fence) lookDue(s *step, a *attempt.FenceAttempt) bool {
 	}
 	every := lookEvery
 	switch {
+	case !f.readsOff(s) && f.crowded():
+		every *= 3
 	case !f.readsOff(s):
 	case f.standing(s, r.Asked):
 		every = f.Settings.ProofLifetime * 7 / 10

@@ -28,6 +28,7 @@ const (
 	lookRest
 	readsOff
 	proofAwaited
+	statusDue
 )
 
 // offCount counts the heartbeats under which a proof set has read off.

@@ -55,7 +55,8 @@ func (f *fence) arm() {
 		if !f.switchesOn(s) && !f.dependsOnProgress(s) {
 			// One look has a release connect to the API server before its turn.
 			a := f.attemptOf(s)
-			f.want(s, want{look: s == release && s.Agent == plainRelease.Agent && a != nil && a.Spec.Look == nil && a.Spec.Permit == nil})
+			cold := a != nil && a.Spec.Look == nil && a.Spec.Permit == nil
+			f.want(s, want{look: s == release && s.Agent == plainRelease.Agent && cold && !f.crowded()})
 		}
 	}
 	if release != nil {

@@ -28,27 +28,37 @@ func (d *decision) record(f *fence) {
 	d.out.Fences = append(d.out.Fences, write)
 }
 
-// briefStep is how long a step may run before its fence says so.
-const briefStep = 250 * time.Millisecond
+const (
+	// briefStep is how long a step may run before its fence says so.
+	briefStep = 250 * time.Millisecond
+	// crowdedStatus is how long a status may lag while the cluster is crowded.
+	crowdedStatus = 5 * time.Second
+)
 
-// spareWrite puts off a status that only follows a step which has just been permitted. Most are over in a moment, and
-// writing that one has begun would hold up the next.
+// crowded reports whether so many Jobs run that each request of one fence delays another's release.
+func (d *decision) crowded() bool { return d.RunningJobs > max(2, d.Settings.MaxArmed) }
+
+// spareWrite puts off a status that only tells people what the next decision can work out again.
 func (d *decision) spareWrite() {
 	out := d.out
 	if len(out.Fences) != 1 || out.Fences[0].Op != SetStatus || out.Grave {
 		return
 	}
-	if out.Fences = nil; out.Writes() {
+	f := d.owner(string(out.Fences[0].Fence.UID))
+	if out.Fences = nil; out.Writes() || f.Status.OnFence != f.stored.Status.OnFence {
 		return
 	}
-	f := d.owner(string(d.out.Fences[0].Fence.UID))
-	if f.any(func(s *step) bool {
-		a := f.attemptOf(s)
-		return a != nil && a.Status.Claimed && a.Status.Result == nil && a.Spec.Permit != nil &&
-			a.Spec.Permit.Issued.Controller == d.Controller && !d.reached(time.UnixMicro(a.Spec.Permit.Issued.Micros).Add(briefStep))
-	}) {
+	if f.any(f.justPermitted) || d.crowded() && !d.lasted(timer{statusDue, string(f.UID)}, crowdedStatus) {
 		d.out.Fences = nil
 	}
+}
+
+// justPermitted reports whether a step has only just begun. Most are over in a moment, and writing that one has begun
+// would hold up the next.
+func (f *fence) justPermitted(s *step) bool {
+	a := f.attemptOf(s)
+	return a != nil && a.Status.Claimed && a.Status.Result == nil && a.Spec.Permit != nil &&
+		a.Spec.Permit.Issued.Controller == f.Controller && !f.reached(time.UnixMicro(a.Spec.Permit.Issued.Micros).Add(briefStep))
 }
 
 // same reports whether the API server would store two values alike. The first comparison is much the quicker.

@@ -91,7 +91,8 @@ func (f *fence) grant(s *step, a *attempt.FenceAttempt) {
 		switch {
 		case s.Effect == api.EffectRelease:
 			p.Proofs, p.Heartbeat = f.proofs(s), string(f.Heartbeat)
-			lifetime = max(min(lifetime, f.proofLeft(p.Proofs)), time.Millisecond)
+			// The permit counts from the beat, which was sent at least Quiet ago.
+			lifetime = max(min(lifetime, f.proofLeft(p.Proofs)+f.Jobs[a.Name].Quiet), time.Millisecond)
 			f.Status.Proofs, f.Status.Proof = p.Proofs, weakest(p.Proofs)
 			f.markStopped()
 		case f.switchesOn(s) && fencing(s) && f.stopped() && f.Status.StoppedHeartbeat == "":

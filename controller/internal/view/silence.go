@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/core"
 	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/guard"
 )
 
 const (
@@ -160,17 +161,30 @@ func (v *View) Tick() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	now := v.Now()
-	for name, n := range v.nodes {
-		for _, l := range v.leases[name] {
-			late := v.pulseOf(n, l, now).Silence >= n.needs.Timeout-core.Forewarning
-			if late && !l.late {
-				v.changed(name)
-			}
-			l.late = late
+	var atWorst guard.Cluster
+	for _, n := range v.nodes {
+		if late := v.noteLate(n, now); n.facts != nil {
+			atWorst.Nodes++
+			atWorst.Unhealthy += count(late || !n.facts.Ready)
 		}
 	}
 	v.watchPlacements(settings, now)
-	if v.stormChange(settings, now) != nil {
+	// The full count costs several times as much, and a calm cluster can do without.
+	calm := !atWorst.Storming(settings) && !v.ledger.Storm && now.Sub(v.cluster.LastStorm) >= settings.StormCooldown
+	if !calm && v.stormChange(settings, now) != nil {
 		v.options.Changed(Cluster)
 	}
+}
+
+// noteLate has a node decided when one of its Leases is about to go stale, and reports whether any is that late.
+func (v *View) noteLate(n *node, now time.Time) (anyLate bool) {
+	limit := n.needs.Timeout - core.Forewarning
+	for _, l := range v.leases[n.name] {
+		late := now.Sub(l.heardAt) >= limit && v.pulseOf(n, l, now).Silence >= limit
+		if late && !l.late {
+			v.changed(n.name)
+		}
+		l.late, anyLate = late, anyLate || late
+	}
+	return anyLate
 }

@@ -15,6 +15,8 @@ type hang struct {
 	policy      policy
 	nodes, pods int
 	offDelay    time.Duration
+	// loads, if it is not nil, gets what each run cost from the failure on.
+	loads map[contender][]load
 }
 
 func (a *arena) measure(ctx context.Context, c contender, h hang) (seconds float64, err error) {
@@ -25,7 +27,18 @@ func (a *arena) measure(ctx context.Context, c contender, h hang) (seconds float
 	for _, v := range victims {
 		v.bmc.SetQuirks(redfishmock.Quirks{OffDelay: h.offDelay})
 	}
-	in, err := a.strike(ctx, c, h.policy, false, victims, h.pods)
+	var in incident
+	strike := func() (err error) {
+		in, err = a.strike(ctx, c, h.policy, false, victims, h.pods)
+		return err
+	}
+	if h.loads == nil {
+		err = strike()
+	} else {
+		var l load
+		l, err = a.weigh(ctx, strike)
+		h.loads[c] = append(h.loads[c], l)
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -93,20 +106,4 @@ func latency(ctx context.Context, b *bench) error {
 		b.report.addRace(t, fmt.Sprintf("Instant device, %d %s", row.pods, map[bool]string{true: "pod", false: "pods"}[row.pods == 1]), row.target, r)
 	}
 	return nil
-}
-
-func burst(ctx context.Context, b *bench) error {
-	a, stop, err := b.startArena(ctx, "burst", controlplane.Options{})
-	if err != nil {
-		return err
-	}
-	defer stop()
-	if _, err := a.grow(ctx, 150, recommended.heartbeat); err != nil {
-		return err
-	}
-	r, err := b.compare(ctx, a, hang{policy: recommended, nodes: 50, pods: 10, offDelay: 2 * time.Second}, (b.runs+1)/2)
-	if err == nil {
-		b.report.addRace(b.report.raceTable("burst", "End of grace to last pod gone"), "50 of 200 nodes, 10 pods each, 2 s device", "10 s", r)
-	}
-	return err
 }

@@ -31,7 +31,7 @@ type bench struct {
 
 func main() {
 	var b bench
-	flag.IntVar(&b.runs, "runs", 5, "runs of each row; a burst gets half as many")
+	flag.IntVar(&b.runs, "runs", 5, "runs of each row; a burst gets half as many, and scale twice as many")
 	flag.BoolVar(&b.stock, "stock", true, "also measure the stock path, which takes minutes")
 	flag.IntVar(&b.largest, "nodes", 5000, "nodes in the largest cluster")
 	flag.StringVar(&b.logs, "logs", "", "a folder to keep each lab's logs in, with an audit log that times every request")
@@ -62,13 +62,19 @@ func (b *bench) run(ctx context.Context, only []string, docs string) error {
 			continue
 		}
 		log.Printf("measuring %s", s.name)
+		earlier := len(b.report.tables)
 		if err := s.run(ctx, b); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		fmt.Println(b.report.tables[len(b.report.tables)-1])
+		for _, t := range b.report.tables[earlier:] {
+			fmt.Println(t)
+		}
+		// After each suite, so that a later one's failure loses nothing.
+		if docs != "" {
+			if err := b.report.write(docs); err != nil {
+				return err
+			}
+		}
 	}
-	if docs == "" {
-		return nil
-	}
-	return b.report.write(docs)
+	return nil
 }

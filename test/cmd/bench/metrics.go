@@ -17,12 +17,25 @@ func scrape(ctx context.Context, c *lab.Controller, name string) ([]*dto.Metric,
 	if err != nil {
 		return nil, err
 	}
+	return family(page, name)
+}
+
+func family(page, name string) ([]*dto.Metric, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(page))
 	if err == nil && families[name] == nil {
-		err = errors.New("the controller has no metric " + name)
+		err = errors.New("there is no metric " + name)
 	}
 	return families[name].GetMetric(), err
+}
+
+// total adds a counter's series up.
+func total(page, name string) (sum float64, err error) {
+	metrics, err := family(page, name)
+	for _, m := range metrics {
+		sum += m.GetCounter().GetValue()
+	}
+	return sum, err
 }
 
 func protectedNodes(ctx context.Context, c *lab.Controller) (int, error) {

@@ -8,7 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nodefence/nodefence/internal/attempt"
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
 	"github.com/nodefence/nodefence/internal/lab/kubelet"
@@ -63,7 +65,8 @@ func scale(ctx context.Context, b *bench) error {
 			return err
 		}
 		var seconds, cpu, requests sample
-		for range b.runs {
+		// One collection of the API server's garbage can double a run.
+		for range 2*b.runs + 1 {
 			fence, err := a.spend(func() error {
 				took, err := a.measure(ctx, nodefence, hang{policy: brisk, nodes: 1, pods: 1})
 				seconds = append(seconds, took)
@@ -74,6 +77,10 @@ func scale(ctx context.Context, b *bench) error {
 			}
 			cpu = append(cpu, max(0, fence.cpu.Seconds()-idle.cpu.Seconds()*fence.length.Seconds()/idle.length.Seconds()))
 			requests = append(requests, float64(fence.reads+fence.writes))
+		}
+		// Tidying these up later would count as a larger cluster's idle writes.
+		if err := a.Client.DeleteAllOf(ctx, &attempt.FenceAttempt{}, client.InNamespace(lab.Namespace)); err != nil {
+			return err
 		}
 		memory, peak, err := memoryOf(a.Controller().PID())
 		if err != nil {
