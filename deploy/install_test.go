@@ -1,9 +1,11 @@
 package deploy_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,6 +42,7 @@ func startEmptyCluster(t *testing.T, namespace string) emptyCluster {
 	must(t, err)
 	t.Cleanup(l.Stop)
 	l.SetReleaseImages("r.invalid", "v1.0.0", bin)
+	l.SetReleaseImages("r.invalid", "v1.1.0", bin)
 	return emptyCluster{l, t, namespace}
 }
 
@@ -110,19 +113,36 @@ func (c emptyCluster) controllers(except *lab.Node) []string {
 		"--field-selector=spec.nodeName!="+except.Name(), "--output=name"))
 }
 
+// olderChart returns a copy of the chart whose NodeFence has no status.returnedAt yet.
+func olderChart(t *testing.T) string {
+	chart := filepath.Join(t.TempDir(), "chart")
+	_, err := command.Output(exec.CommandContext(t.Context(), "cp", "--recursive", "--dereference", "chart", chart))
+	must(t, err)
+	path := filepath.Join(chart, "files/crds/nodefence.io_nodefences.yaml")
+	crd, err := os.ReadFile(path)
+	must(t, err)
+	if !bytes.Contains(crd, []byte(" returnedAt:")) {
+		t.Fatal("the CRD has no such field to take out")
+	}
+	must(t, os.WriteFile(path, bytes.Replace(crd, []byte(" returnedAt:"), []byte(" older:"), 1), 0o600))
+	return chart
+}
+
 func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 	t.Parallel()
 	c, ctx := startEmptyCluster(t, "fencing"), t.Context()
 	c.kubectl("create", "namespace", c.namespace)
 	c.kubectl("label", "namespace", c.namespace, "pod-security.kubernetes.io/enforce=restricted")
-	install := []string{"upgrade", "--install", "nodefence", "chart", "--set", "image.registry=r.invalid,image.tag=v1.0.0", "--set", "extraArgs={" + anyPort + "}",
-		"--set", "config." + strings.Join(quick, ",config.")}
-	must(t, c.helm(install...))
+	install := func(chart, tag string) {
+		must(t, c.helm("upgrade", "--install", "nodefence", chart, "--set", "image.registry=r.invalid,image.tag="+tag,
+			"--set", "extraArgs={"+anyPort+"}", "--set", "config."+strings.Join(quick, ",config.")))
+	}
+	install(olderChart(t), "v1.0.0")
 	node := c.protect()
 	c.hangInMidStep(node)
 
 	old := c.controllers(node)
-	must(t, c.helm(append(install, "--set", "log.level=debug")...))
+	install("chart", "v1.1.0")
 	must(t, lab.Await(ctx, "the old controllers to go", func(context.Context) error {
 		if now := c.controllers(node); slices.ContainsFunc(now, func(pod string) bool { return slices.Contains(old, pod) }) {
 			return fmt.Errorf("there were %v, and there are %v", old, now)
@@ -140,7 +160,7 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 
 	node.Restore()
 	_, err := node.AwaitFence(ctx, "recover and let go", func(fence *v1alpha1.NodeFence) bool {
-		return fence.Status.Phase == v1alpha1.PhaseRecovered && len(fence.Finalizers) == 0
+		return fence.Status.Phase == v1alpha1.PhaseRecovered && len(fence.Finalizers) == 0 && fence.Status.ReturnedAt != nil
 	})
 	must(t, err)
 	if bmc, _ := node.Redfish(); !slices.Equal(bmc.Resets(), []string{"ForceOff"}) {
@@ -155,7 +175,7 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 		}
 	}
 
-	must(t, c.helm(install...))
+	install("chart", "v1.1.0")
 	if fences, err := node.Fences(ctx); err != nil || len(fences) != 1 {
 		t.Errorf("after installing again there are %d fences (%v), want the history kept", len(fences), err)
 	}

@@ -44,7 +44,9 @@ func flagSurface(t *testing.T) (lines []string) {
 		}
 	}
 	read("nodefence-controller")
-	read("nodefence-controller", "uninstall-check")
 	read("kubectl-nodefence")
+	// It is promised without the flags that only the controller has a use for.
+	must(t, exec.CommandContext(t.Context(), filepath.Join(bin, "nodefence-controller"), "uninstall-check", "--help").Run())
+	lines = append(lines, "nodefence-controller uninstall-check")
 	return lines
 }

@@ -1,3 +1,5 @@
+# As a subchart, it also accepts the values enabled and global.
+
 image:
   # Required: the REGISTRY that `make images` pushed to.
   registry: ""

@@ -107,6 +107,8 @@ func dryRun(t *testing.T, l *lab.Lab, node *lab.Node, bin string) {
 	cli("lint", "-f", "node.yaml")
 	must(t, l.Apply(t.Context(), config))
 	cli("check", node.Name())
+	cli("fence", node.Name(), "--dry-run", "--wait", "--timeout", lab.Patience.String())
+	// The cluster's own dry_run must hold back a request that forgets it.
 	cli("fence", node.Name(), "--yes", "--wait", "--timeout", lab.Patience.String())
 	cli("status")
 	object, err := node.Object(t.Context())

@@ -3,7 +3,12 @@ package examples_test
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
@@ -41,6 +46,7 @@ func rack(t *testing.T, e *example) {
 		nodes = append(nodes, n)
 	}
 	e.apply()
+	changeLogins(t, e, nodes[1], nodes[2])
 
 	nodes[0].Hang()
 	nodes[2].Hang()
@@ -48,6 +54,27 @@ func rack(t *testing.T, e *example) {
 	wantRebooted(t, nodes[2])
 	wantFences(t, nodes[1], 0)
 	nodes[1].WantActions()
+}
+
+// changeLogins runs the loop in the examples' README, over Secrets that exist. One line has no thumbprint.
+func changeLogins(t *testing.T, e *example, idle, n *labtest.Node) {
+	bmc, err := n.Redfish()
+	must(t, err)
+	const password = `a\$b=c#'d`
+	bmc.SetLogin("rotated", password)
+	dir := t.TempDir()
+	list := fmt.Appendf(nil, "%s bmc.invalid rotated unused\n%s %s rotated %s %s\n", idle.Name(), n.Name(), bmc.Address(), password, bmc.Thumbprint())
+	must(t, os.WriteFile(filepath.Join(dir, "bmcs.txt"), list, 0o600))
+	page, err := os.ReadFile("../../examples/README.md")
+	must(t, err)
+	loop := regexp.MustCompile(`(?s)while read.*done < bmcs.txt`).FindString(string(page))
+	kubectl, err := programs.Path(t.Context(), "kubectl")
+	must(t, err)
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", strings.ReplaceAll(loop, "method-bmc", "method-rack"))
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + filepath.Dir(kubectl), "KUBECONFIG=" + e.Kubeconfig(), "HOME=" + dir}
+	if out, err := cmd.CombinedOutput(); err != nil || strings.Count(string(out), "applied") != 2 {
+		t.Fatalf("%v:\n%s", err, out)
+	}
 }
 
 // useSNMP starts a device, and points the example at it.

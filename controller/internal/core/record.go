@@ -48,9 +48,20 @@ func (d *decision) spareWrite() {
 	if out.Fences = nil; out.Writes() || f.Status.OnFence != f.stored.Status.OnFence {
 		return
 	}
-	if f.any(f.justPermitted) || d.crowded() && !d.lasted(timer{statusDue, string(f.UID)}, crowdedStatus) {
+	if f.any(f.justPermitted) || d.crowded() && !f.newlyOff() && !d.lasted(timer{statusDue, string(f.UID)}, crowdedStatus) {
 		d.out.Fences = nil
 	}
+}
+
+// newlyOff reports whether the stored status has yet to say that an off was sent. Whoever cancels the fence without
+// knowing that leaves the machine off.
+func (f *fence) newlyOff() bool {
+	for i, s := range f.stored.Status.Steps {
+		if s.Effect == api.EffectStop && !s.Changed && f.Status.Steps[i].Changed {
+			return true
+		}
+	}
+	return false
 }
 
 // justPermitted reports whether a step has only just begun. Most are over in a moment, and writing that one has begun

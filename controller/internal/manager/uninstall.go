@@ -32,5 +32,5 @@ func UninstallCheck(ctx context.Context, config *rest.Config) error {
 		return nil
 	}
 	return fmt.Errorf("uninstalling now would strand what these fences have yet to put back:\n%s\n"+
-		"Run kubectl nodefence cancel NODE, and bring each node back or delete its Node. Then uninstall again", strings.Join(busy, "\n"))
+		"Run kubectl nodefence cancel NODE, and bring each node back, or switch it off and delete its Node. Then uninstall again", strings.Join(busy, "\n"))
 }

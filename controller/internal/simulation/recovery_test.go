@@ -35,6 +35,19 @@ func atEachStep(t *testing.T, interrupt func(*script, *incident)) {
 	}
 }
 
+func TestAnOffShowsAtOnceEvenWhileOtherNewsMayLag(t *testing.T) {
+	s := begin(t, setup{settings: "max_armed=2", budget: 2, noStormGuard: true})
+	for _, m := range s.machines[:2] {
+		m.bmc.lateness = 20 * time.Second
+		m.hang()
+	}
+	s.await("both were sent an off", func() bool { return len(s.commands) == 2 })
+	s.pass(time.Second)
+	for _, m := range s.machines[:2] {
+		s.require(m.fence().step("power").Changed, "the fence of %s does not say so", m.name)
+	}
+}
+
 func TestAFenceThatIsCancelledOrDeletedAtAnyStepEndsAsAfterARecovery(t *testing.T) {
 	for _, stop := range []func(*incident){(*incident).cancel, (*incident).delete} {
 		atEachStep(t, func(s *script, i *incident) {

@@ -145,22 +145,32 @@ func (b *bench) armEarly(ctx context.Context, a *arena, workers []*lab.Node) err
 		n.Kubelet.SetPodStartDelay(slowPodStart)
 	}
 	t := b.report.table("armed", fmt.Sprintf("Pods take %s to start", slowPodStart), "End of grace to pod gone")
-	for _, row := range [][]string{{"Jobs armed early"}, {"`max_armed=0`", "max_armed=0"}} {
-		if err := a.SetClusterConfig(ctx, slices.Concat(openGuards, row[1:])...); err != nil {
+	for _, row := range []struct {
+		label     string
+		powerLost bool
+		settings  []string
+	}{
+		{"Hung, with Jobs armed early", false, nil},
+		{"Hung, with `max_armed=0`", false, []string{"max_armed=0"}},
+		{"Power lost, so there is no grace to start them in", true, nil},
+	} {
+		if err := a.SetClusterConfig(ctx, slices.Concat(openGuards, row.settings)...); err != nil {
 			return err
 		}
-		all, err := staggered(b.runs, func() (float64, error) {
+		all := make(sample, b.runs)
+		if err := each(all, func(i int, _ float64) error {
+			time.Sleep(time.Duration(i) * time.Second)
 			victims, err := a.addVictims(ctx, nodefence, recommended, 1, 1)
 			if err != nil {
-				return 0, err
+				return err
 			}
-			in, err := a.strike(ctx, nodefence, recommended, false, victims, 1)
-			return in.gone.Sub(in.due).Seconds(), err
-		})
-		if err != nil {
+			in, err := a.strike(ctx, nodefence, recommended, row.powerLost, victims, 1)
+			all[i] = in.gone.Sub(in.due).Seconds()
+			return err
+		}); err != nil {
 			return err
 		}
-		t.add(row[0], sample(all).in("s"))
+		t.add(row.label, all.in("s"))
 	}
 	return nil
 }

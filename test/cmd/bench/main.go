@@ -10,6 +10,9 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
 )
 
 // A suite measures some rows in a lab of its own.
@@ -39,6 +42,7 @@ func main() {
 	docs := flag.String("docs", "", "the folder whose performance.md gets the tables and the plot")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
+	klog.SetLogger(logr.Discard()) // each failed node's client would complain
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := b.run(ctx, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }), *docs)

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"html"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,6 +14,34 @@ import (
 type barGroup struct {
 	label, measure string
 	times          race
+}
+
+var timeCell = regexp.MustCompile(`^ ([\d.]+) s(?: \(([\d.]+) to ([\d.]+)\))?`)
+
+// racesOn reads the page's tables back, so that the plot shows them all after a run of only some suites.
+func racesOn(page string) (groups []barGroup) {
+	measure := ""
+	for line := range strings.Lines(page) {
+		switch cells := strings.Split(line, "|"); {
+		case len(cells) != 8:
+			measure = ""
+		case cells[3] == " Floor ":
+			measure = strings.TrimSpace(cells[1])
+		case measure != "" && timeCell.MatchString(cells[2]):
+			groups = append(groups, barGroup{strings.TrimSpace(cells[1]), measure, race{nodefence: timesIn(cells[2]), floor: timesIn(cells[3]), stock: timesIn(cells[5])}})
+		}
+	}
+	return groups
+}
+
+// timesIn returns a cell's median and range, which as a sample have that same median and range.
+func timesIn(cell string) (s sample) {
+	for _, text := range timeCell.FindStringSubmatch(cell) {
+		if seconds, err := strconv.ParseFloat(text, 64); err == nil {
+			s = append(s, seconds)
+		}
+	}
+	return s
 }
 
 var colours = map[contender]string{nodefence: "#1f6feb", floor: "#8c959f", stock: "#d1242f"}

@@ -64,7 +64,6 @@ func (t *table) String() string {
 
 type report struct {
 	tables []*table
-	bars   []barGroup
 }
 
 func (r *report) table(name string, header ...string) *table {
@@ -79,7 +78,6 @@ func (r *report) raceTable(name, what string) *table {
 func (r *report) addRace(t *table, label, target string, times race) {
 	ratio := fmt.Sprintf("%.1f×", times[nodefence].median()/times[floor].median())
 	t.add(label, times[nodefence].in("s"), times[floor].in("s"), ratio, times[stock].in("s"), target)
-	r.bars = append(r.bars, barGroup{label, t.rows[0][0], times})
 }
 
 // write puts each table between its markers in performance.md, and draws the plot beside it.
@@ -95,10 +93,10 @@ func (r *report) write(dir string) error {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	if err := os.WriteFile(path, []byte(page), 0o644); err != nil || len(r.bars) == 0 {
+	if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, "performance.svg"), []byte(plot(r.bars)), 0o644)
+	return os.WriteFile(filepath.Join(dir, "performance.svg"), []byte(plot(racesOn(page))), 0o644)
 }
 
 func replaceTable(page string, t *table) (string, error) {

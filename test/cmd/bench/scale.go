@@ -22,6 +22,8 @@ const (
 	// busiest is how many heartbeats a second two cores carry and still have time to be measured.
 	busiest  = 100
 	idleTime = 30 * time.Second
+	// settleTime keeps a new controller's first decisions out of its idle cost.
+	settleTime = 5 * time.Second
 )
 
 // A size is a cluster to grow to.
@@ -60,7 +62,8 @@ func scale(ctx context.Context, b *bench) error {
 		if err := a.growTo(ctx, s, heartbeat); err != nil {
 			return err
 		}
-		idle, err := a.spend(func() error { time.Sleep(idleTime); return nil })
+		time.Sleep(settleTime)
+		idle, err := a.spend(func() error { time.Sleep(max(idleTime, heartbeat)); return nil })
 		if err != nil {
 			return err
 		}
@@ -94,7 +97,7 @@ func scale(ctx context.Context, b *bench) error {
 			perHeartbeat = "" // timers and the election outweigh so few
 		}
 		perMinute := func(count int) float64 { return float64(count) / idle.length.Minutes() }
-		t.add(s.label, seconds.in("s"), fmt.Sprintf("%.1f×", seconds.median()/smallest), figure(cpu.median())+" s", fmt.Sprintf("%.0f", requests.median()),
+		t.add(s.label, seconds.in("s"), fmt.Sprintf("%.1f×", seconds.median()/smallest), cpu.in("s"), fmt.Sprintf("%.0f", requests.median()),
 			fmt.Sprintf("%d (%d) MiB", memory, peak), perHeartbeat,
 			fmt.Sprintf("%.0f election, %.0f other writes, %.0f reads", perMinute(idle.election), perMinute(idle.writes), perMinute(idle.reads)))
 		log.Printf("  %q", t.rows[len(t.rows)-1])
