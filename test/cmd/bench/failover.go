@@ -17,6 +17,8 @@ const slowPodStart = 10 * time.Second
 // A move is an incident, and when the StatefulSet's new pod first wrote.
 type move struct {
 	incident
+	victim   *victim
+	set      *lab.StatefulSet
 	replaced time.Time
 }
 
@@ -31,36 +33,31 @@ func failover(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	moves := func(c contender, powerLost bool) ([]move, error) {
-		return staggered(b.runs, func() (move, error) { return a.move(ctx, c, powerLost) })
+	rows := []*moves{{contender: nodefence}, {contender: nodefence, powerLost: true}, {contender: floor}, {contender: floor, powerLost: true}}
+	if b.stock {
+		rows = append(rows, &moves{contender: stock, powerLost: true})
+	}
+	// All are cordoned before any fails, or a pod could move to the next victim.
+	if err := each(rows, func(_ int, m *moves) error { return m.prepare(ctx, a, b.runs) }); err != nil {
+		return err
 	}
 	// First, so that the controller's metrics hold nothing else.
-	hung, err := moves(nodefence, false)
-	if err != nil {
+	if err := rows[0].play(ctx, a); err != nil {
 		return err
 	}
-	if err := b.breakDown(ctx, a, hung); err != nil {
+	if err := b.breakDown(ctx, a, rows[0].all); err != nil {
 		return err
 	}
-	races := map[bool]race{false: {nodefence: outages(hung)}, true: {}}
-	type entry struct {
-		contender
-		powerLost bool
-	}
-	entries := []entry{{nodefence, true}, {floor, true}, {floor, false}, {stock, true}}
-	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.contender == stock && !b.stock })
-	// These mostly wait, so they share the lab.
-	times := make([]sample, len(entries))
-	if err := each(entries, func(i int, e entry) error {
+	// The rest mostly wait, so they share the lab.
+	if err := each(rows[1:], func(i int, m *moves) error {
 		time.Sleep(time.Duration(i) * time.Second)
-		all, err := moves(e.contender, e.powerLost)
-		times[i] = outages(all)
-		return err
+		return m.play(ctx, a)
 	}); err != nil {
 		return err
 	}
-	for i, e := range entries {
-		races[e.powerLost][e.contender] = times[i]
+	races := map[bool]race{false: {}, true: {}}
+	for _, m := range rows {
+		races[m.powerLost][m.contender] = m.outages()
 	}
 	if err := b.armEarly(ctx, a, workers); err != nil {
 		return err
@@ -71,44 +68,57 @@ func failover(ctx context.Context, b *bench) error {
 	return nil
 }
 
-func outages(moves []move) (s sample) {
-	for _, m := range moves {
+// moves are the runs of one contender in one kind of failure.
+type moves struct {
+	contender contender
+	powerLost bool
+	all       []move
+}
+
+func (ms *moves) prepare(ctx context.Context, a *arena, runs int) error {
+	victims, err := a.addVictims(ctx, ms.contender, recommended, runs, 0)
+	if err != nil {
+		return err
+	}
+	ms.all = make([]move, runs)
+	return each(victims, func(i int, v *victim) error {
+		set, err := a.AddStatefulSet(ctx, lab.StatefulSetOptions{Name: v.Name(), Node: v.Name(), Volume: true})
+		if err != nil {
+			return err
+		}
+		v.pods, ms.all[i] = []string{v.Name() + "-0"}, move{victim: v, set: set}
+		return a.patch(ctx, v.Name(), `{"spec":{"unschedulable":true}}`)
+	})
+}
+
+func (ms *moves) play(ctx context.Context, a *arena) error {
+	return staggered(len(ms.all), func(i int) (err error) {
+		m := &ms.all[i]
+		victims := []*victim{m.victim}
+		if m.incident, err = a.strike(ctx, ms.contender, recommended, ms.powerLost, victims, 1); err != nil {
+			return err
+		}
+		if _, err := m.set.AwaitMove(ctx, m.victim.Name()); err != nil {
+			return err
+		}
+		writers, err := m.set.Writers()
+		if err != nil {
+			return err
+		}
+		m.replaced = writers[len(writers)-1].First
+		log.Printf("  %s, power lost %t: %.1f s", ms.contender, ms.powerLost, m.replaced.Sub(m.heard).Seconds())
+		if ms.contender == nodefence {
+			return awaitFenced(ctx, victims)
+		}
+		return nil
+	})
+}
+
+func (ms *moves) outages() (s sample) {
+	for _, m := range ms.all {
 		s = append(s, m.replaced.Sub(m.heard).Seconds())
 	}
 	return s
-}
-
-func (a *arena) move(ctx context.Context, c contender, powerLost bool) (m move, err error) {
-	victims, err := a.addVictims(ctx, c, recommended, 1, 0)
-	if err != nil {
-		return m, err
-	}
-	v := victims[0]
-	set, err := a.AddStatefulSet(ctx, lab.StatefulSetOptions{Name: v.Name(), Node: v.Name(), Volume: true})
-	if err != nil {
-		return m, err
-	}
-	v.pods = []string{v.Name() + "-0"}
-	// No other victim's pod may move here.
-	if err := a.patch(ctx, v.Name(), `{"spec":{"unschedulable":true}}`); err != nil {
-		return m, err
-	}
-	if m.incident, err = a.strike(ctx, c, recommended, powerLost, victims, 1); err != nil {
-		return m, err
-	}
-	if _, err := set.AwaitMove(ctx, v.Name()); err != nil {
-		return m, err
-	}
-	writers, err := set.Writers()
-	if err != nil {
-		return m, err
-	}
-	m.replaced = writers[len(writers)-1].First
-	log.Printf("  %s, power lost %t: %.1f s", c, powerLost, m.replaced.Sub(m.heard).Seconds())
-	if c == nodefence {
-		return m, awaitFenced(ctx, victims)
-	}
-	return m, nil
 }
 
 // awaitFenced makes sure that it was nodefence, on proof, that deleted the pods.

@@ -67,21 +67,22 @@ func (b *bench) compare(ctx context.Context, a *arena, h hang, runs int) (race, 
 	if !b.stock {
 		return r, nil
 	}
-	var err error
 	if h.nodes > 1 {
 		runs = 1
 	}
-	r[stock], err = staggered(runs, func() (float64, error) { return a.measure(ctx, stock, h) })
-	return r, err
+	times := make(sample, runs)
+	r[stock] = times
+	return r, staggered(runs, func(i int) (err error) {
+		times[i], err = a.measure(ctx, stock, h)
+		return err
+	})
 }
 
 // staggered overlaps runs that mostly wait, and spreads them over the 20 s of pod GC's period.
-func staggered[T any](runs int, run func() (T, error)) ([]T, error) {
-	results := make([]T, runs)
-	return results, each(results, func(i int, _ T) (err error) {
+func staggered(runs int, run func(int) error) error {
+	return each(make([]struct{}, runs), func(i int, _ struct{}) error {
 		time.Sleep(20 * time.Second * time.Duration(i) / time.Duration(runs))
-		results[i], err = run()
-		return err
+		return run(i)
 	})
 }
 
