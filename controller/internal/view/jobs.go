@@ -22,6 +22,8 @@ type job struct {
 	failure          string
 	// refusal is why the Job could not be made, and noPod why its pod could not.
 	refusal, noPod string
+	// refusedFor is the node whose fence met that refusal.
+	refusedFor string
 
 	pod, node  string
 	podEnded   bool
@@ -60,10 +62,19 @@ func (v *View) LaunchFailed(node, name string, err error) {
 	defer v.mu.Unlock()
 	v.editJob(name, func(j *job) {
 		if j.refusal != err.Error() {
-			j.refusal = err.Error()
+			j.refusal, j.refusedFor = err.Error(), node
 			v.changed(node)
 		}
 	})
+}
+
+// forgetRefusals drops the Jobs that a node's fences never got, and whose attempts may never have existed either.
+func (v *View) forgetRefusals(node string) {
+	for name, j := range v.jobs {
+		if j.refusedFor == node {
+			v.editJob(name, func(j *job) { j.refusal = "" })
+		}
+	}
 }
 
 func (v *View) setJob(name string, o *batchv1.Job) {

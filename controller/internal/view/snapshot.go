@@ -135,6 +135,9 @@ func (v *View) Commit(s Snapshot, d core.Decision) (newProblem string) {
 			l.late = false
 		}
 	}
+	if n.needs.Active && !d.Needs.Active {
+		v.forgetRefusals(n.name)
+	}
 	n.memory, n.needs, n.reads = d.Memory, d.Needs, reads
 	if delete(v.active, n.name); d.Needs.Active {
 		v.active[n.name], n.answers = n, cmp.Or(n.answers, &answers{})

@@ -53,9 +53,9 @@ func (a *arena) measure(ctx context.Context, c contender, h hang) (seconds float
 }
 
 // compare takes nodefence and the floor in turns, so that both meet the same machine.
-func (b *bench) compare(ctx context.Context, a *arena, h hang, runs int) (race, error) {
+func (b *bench) compare(ctx context.Context, a *arena, h hang) (race, error) {
 	r := race{}
-	for range runs {
+	for range b.runs {
 		for _, c := range []contender{nodefence, floor} {
 			seconds, err := a.measure(ctx, c, h)
 			if err != nil {
@@ -67,12 +67,9 @@ func (b *bench) compare(ctx context.Context, a *arena, h hang, runs int) (race, 
 	if !b.stock {
 		return r, nil
 	}
-	if h.nodes > 1 {
-		runs = 1
-	}
-	times := make(sample, runs)
+	times := make(sample, b.runs)
 	r[stock] = times
-	return r, staggered(runs, func(i int) (err error) {
+	return r, staggered(b.runs, func(i int) (err error) {
 		times[i], err = a.measure(ctx, stock, h)
 		return err
 	})
@@ -100,7 +97,7 @@ func latency(ctx context.Context, b *bench) error {
 		pods   int
 		target string
 	}{{1, "0.5 s, 5×"}, {30, "1 s, 3×"}} {
-		r, err := b.compare(ctx, a, hang{policy: brisk, nodes: 1, pods: row.pods}, b.runs)
+		r, err := b.compare(ctx, a, hang{policy: brisk, nodes: 1, pods: row.pods})
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -43,6 +44,7 @@ func main() {
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 	klog.SetLogger(logr.Discard()) // each failed node's client would complain
+	debug.SetGCPercent(400)        // this process plays every node and device, and should pause them seldom
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := b.run(ctx, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }), *docs)
