@@ -72,6 +72,10 @@ func (a *arena) prepare(ctx context.Context) error {
 }
 
 func (a *arena) podWent(object any) {
+	// A watch that falls too far behind is replaced by a list.
+	if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
+		object = missed.Obj
+	}
 	if pod, ok := object.(*corev1.Pod); ok {
 		a.mu.Lock()
 		defer a.mu.Unlock()

@@ -22,7 +22,7 @@ type suite struct {
 	run  func(context.Context, *bench) error
 }
 
-var suites = []suite{{"failover", failover}, {"latency", latency}, {"burst", burst}, {"scale", scale}}
+var suites = []suite{{"failover", failover}, {"latency", latency}, {"scale", scale}, {"burst", burst}}
 
 // bench holds the options and what has been measured.
 type bench struct {
