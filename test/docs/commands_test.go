@@ -63,7 +63,8 @@ func askingForHelp(args []string) []string {
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
 	}
-	return append(slices.Clone(args), "--help")
+	// At the end it could become a flag's value. The last word is for a flag that running text leaves without one.
+	return slices.Concat(args[:1], []string{"--help=true"}, args[1:], []string{"value"})
 }
 
 func lintKubectl(ctx context.Context, args []string) error {
@@ -146,7 +147,7 @@ func TestAWrongCommandLineWouldBeFound(t *testing.T) {
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 	for _, page := range []string{
 		"`kubectl gett nodes`", "`kubectl get nodes\n--wide`", "`helm upgrade a b --set replcas=3`", "`helm install --wiat`",
-		"`make tests`", "`make images REGISTY=x`", "`go test ./nowhere`", "`bin/lab hnag node1`",
+		"`make tests`", "`make images WHERE=x`", "`go test ./nowhere`", "`bin/lab hnag node1`",
 		"```sh\ntrue | kubectl apply \\\n  --file -\n```", "```shell\nfor a in b; do\n```",
 	} {
 		if len(lint(t.Context(), page, map[string]bool{})) != 1 {

@@ -107,7 +107,7 @@ func TestTheNodesOwnKeysWinOverSharedOnesAndTemplates(t *testing.T) {
 			{Name: "secret-fence-method-m", Optional: true}, {Name: "secret-fence-method-m-n1", Optional: true}, {Name: "logins"},
 		}},
 	}
-	if diff := cmp.Diff(want, p.Steps[0]); diff != "" || outline(p) != "m:off (b:off) out-of-service:release m-on:on b-on:on" {
+	if diff := cmp.Diff(want, p.Steps[0]); diff != "" || outline(p) != "m:off (b:off) out-of-service:release b-on:on m-on:on" {
 		t.Error(diff, outline(p))
 	}
 	if reads := o.compile().Reads; !slices.Contains(reads, "base") || !slices.Contains(reads, "fence-method-b") {

@@ -29,17 +29,23 @@ data:
     agent_name=cordon
     expires=1m
 ---
-# It has no password, so its fallback runs.
+# It fails before it connects, so its fallback runs.
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: fence-method-dead-expiring, namespace: nodefence-system}
 data:
   method.properties: |
     agent_name=redfish
-    address=127.0.0.1:1
+    address=bmc.invalid
+    ca=/absent.pem
     username=fencer
     retries=0
     fallback=bmc
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: secret-fence-method-dead-expiring, namespace: nodefence-system}
+stringData: {password: unused}
 ---
 # The rest fences nothing here, and must stay valid.
 apiVersion: nodefence.io/v1alpha1
