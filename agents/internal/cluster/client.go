@@ -102,20 +102,26 @@ func (c *Client) Get(ctx context.Context, r Resource, namespace, name string, in
 	return explain("reading "+r.name, r.in(namespace, api.Get()).Name(name).Do(ctx).Into(into))
 }
 
-// write asks, then sends. client-go's own retries are off, since they would not ask again.
 func (c *Client) write(ctx context.Context, req sdk.Request, doing string, build func(*rest.RESTClient) *rest.Request) error {
+	_, err := c.exchange(ctx, req, doing, build)
+	return err
+}
+
+// exchange asks, then sends. client-go's own retries are off, since they would not ask again.
+func (c *Client) exchange(ctx context.Context, req sdk.Request, doing string, build func(*rest.RESTClient) *rest.Request) (rest.Result, error) {
 	api, err := c.connect()
 	if err != nil {
-		return err
+		return rest.Result{}, err
 	}
 	for pause := 100 * time.Millisecond; ; pause *= 2 {
 		if err := req.Proceed(ctx); err != nil {
-			return refusal{err}
+			return rest.Result{}, refusal{err}
 		}
-		err := build(api).MaxRetries(0).Do(ctx).Error()
+		reply := build(api).MaxRetries(0).Do(ctx)
+		err := reply.Error()
 		throttled := apierrors.IsTooManyRequests(err) && !apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause)
 		if !throttled || pause > 4*time.Second || !deadline.Sleep(ctx, pause) {
-			return explain(doing, err)
+			return reply, explain(doing, err)
 		}
 	}
 }

@@ -9,11 +9,14 @@ import (
 
 const pageSize = "500"
 
+// AnyVersion, as a Query's Since, accepts whatever the API server has cached.
+const AnyVersion = "0"
+
 // A Query narrows a list. The zero value asks for everything, up to date.
 type Query struct {
 	Namespace, Labels, Fields string
-	// Cached accepts an answer that may be a little behind, which never makes the API server scan etcd.
-	Cached bool
+	// Since accepts any answer that is no older than this resource version, which never makes the API server scan etcd.
+	Since string
 
 	limit, resume string
 }
@@ -30,8 +33,8 @@ func (c *Client) List(ctx context.Context, r Resource, q Query, into runtime.Obj
 			request.Param(name, value)
 		}
 	}
-	if q.Cached {
-		request.Param("resourceVersion", "0")
+	if q.Since != "" {
+		request.Param("resourceVersion", q.Since).Param("resourceVersionMatch", string(metav1.ResourceVersionMatchNotOlderThan))
 	}
 	return explain("listing "+r.name, request.Do(ctx).Into(into))
 }

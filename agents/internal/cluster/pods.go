@@ -55,15 +55,20 @@ func (c *Client) NodeAndPodsBy(ctx context.Context, want sdk.Node, q Query) (nod
 }
 
 // DeletePod deletes this very pod, never a successor of the same name. A pod that is already gone is no error.
-func (c *Client) DeletePod(ctx context.Context, req sdk.Request, pod *corev1.Pod, graceSeconds int64) error {
+// It returns the resource version of the deletion, or "" if this call may have written nothing.
+func (c *Client) DeletePod(ctx context.Context, req sdk.Request, pod *corev1.Pod, graceSeconds int64) (version string, err error) {
 	options := &metav1.DeleteOptions{GracePeriodSeconds: &graceSeconds, Preconditions: &metav1.Preconditions{UID: &pod.UID}}
-	err := c.write(ctx, req, "deleting pod "+Name(pod), func(api *rest.RESTClient) *rest.Request {
+	reply, err := c.exchange(ctx, req, "deleting pod "+Name(pod), func(api *rest.RESTClient) *rest.Request {
 		return Pods.in(pod.Namespace, api.Delete()).Name(pod.Name).Body(options)
 	})
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return nil
+		return "", nil
 	}
-	return err
+	var last corev1.Pod
+	if err != nil || graceSeconds > 0 || reply.Into(&last) != nil || len(last.Finalizers) > 0 {
+		return "", err
+	}
+	return last.ResourceVersion, nil
 }
 
 // EvictPod is DeletePod with the pod's own grace, subject to its disruption budget.

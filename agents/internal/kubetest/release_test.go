@@ -70,6 +70,25 @@ func TestReleaseTakesAPodBoundJustBeforeTheTaint(t *testing.T) {
 	equal(t, "the moved workloads", r.Outputs["workloads"], w.in("Deployment/late"))
 }
 
+func TestReleaseFindsALatePodWithoutHavingEtcdScanned(t *testing.T) {
+	w := newWorld(t)
+	w.addPod("early")
+	w.awaitCache(1)
+	var versions []string
+	s := w.release().beforeFirstWrite(func() { w.addPod("late") })
+	s.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if r.URL.Path == "/api/v1/pods" {
+			versions = append(versions, r.URL.Query().Get("resourceVersion"))
+		}
+		return next.RoundTrip(r)
+	}
+	s.run().succeeds("force-deleted 2 pods")
+	w.hasPods("")
+	if len(versions) != 2 || versions[1] == "" || versions[1] == "0" {
+		t.Errorf("the pods were listed at the versions %q, and the second should be that of a deletion", versions)
+	}
+}
+
 func TestReleaseSparesASuccessorOfTheSameName(t *testing.T) {
 	w := newWorld(t)
 	w.addPod("db-0")

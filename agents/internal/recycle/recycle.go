@@ -106,7 +106,10 @@ func (p Plan) Describe() []string {
 
 // Delete carries the plan out, and describes the pods that it deleted. One failure does not stop the rest.
 func (p Plan) Delete(ctx context.Context, client *cluster.Client, req sdk.Request) (deleted []string, err error) {
-	errs, refused := cluster.EachPod(p.Pods, func(pod *corev1.Pod) error { return client.DeletePod(ctx, req, pod, graceSeconds(pod)) })
+	errs, refused := cluster.EachPod(p.Pods, func(pod *corev1.Pod) error {
+		_, err := client.DeletePod(ctx, req, pod, graceSeconds(pod))
+		return err
+	})
 	var failed []string
 	for i, entry := range p.Describe() {
 		if errs[i] == nil {

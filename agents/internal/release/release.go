@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodefence/nodefence/agents/internal/cluster"
 	"github.com/nodefence/nodefence/agents/internal/phrase"
@@ -18,13 +20,14 @@ import (
 // Apply taints the node, force-deletes the pods that do not tolerate the taint, and waits a bounded time for their
 // volumes to detach. It never returns [sdk.NotYet], which would void the proof.
 func Apply(ctx context.Context, client *cluster.Client, req sdk.Request) (sdk.Result, error) {
-	r := &releaser{client: client, req: req}
-	// The API server's cache is indexed by node, so the first sweep takes as long in any size of cluster. The second
-	// finds what that cache had not seen, and what the scheduler bound just before the taint.
-	for _, q := range []cluster.Query{{Cached: true}, {}} {
-		if err := r.sweep(ctx, q); err != nil {
-			return r.result, err
-		}
+	r := &releaser{client: client, req: req, deleted: map[types.UID]bool{}}
+	// The API server's cache is indexed by node, so a sweep that it serves takes as long in any size of cluster.
+	if err := r.sweep(ctx, cluster.AnyVersion); err != nil {
+		return r.result, err
+	}
+	// The second finds what that cache had not seen, and what the scheduler bound just before the taint.
+	if err := r.sweep(ctx, r.afterTaint); err != nil {
+		return r.result, err
 	}
 	r.result.Message = r.summary() + awaitDetach(ctx, client, req, r.staying)
 	return r.result, nil
@@ -35,14 +38,16 @@ type releaser struct {
 	req    sdk.Request
 
 	result  sdk.Result
-	deleted int
+	deleted map[types.UID]bool
+	// afterTaint is a resource version of the pods from after the taint was written, or "".
+	afterTaint string
 	// As of the last sweep:
 	staying, lingering []*corev1.Pod
 }
 
 // sweep lists before it asks to proceed, so a pod that starts after the node's return is never among those deleted.
-func (r *releaser) sweep(ctx context.Context, q cluster.Query) error {
-	node, pods, err := r.client.NodeAndPodsBy(ctx, r.req.Node, q)
+func (r *releaser) sweep(ctx context.Context, since string) error {
+	node, pods, err := r.client.NodeAndPodsBy(ctx, r.req.Node, cluster.Query{Since: since})
 	if err != nil {
 		return err
 	}
@@ -59,14 +64,26 @@ func (r *releaser) sweep(ctx context.Context, q cluster.Query) error {
 	r.result.Changed = r.result.Changed || changed
 	r.result.Outputs = workloads.Outputs(r.req, held.Workloads)
 	r.lingering = slices.DeleteFunc(slices.Clone(leaving), func(pod *corev1.Pod) bool { return len(pod.Finalizers) == 0 })
-	return r.forceDelete(ctx, slices.DeleteFunc(leaving, cluster.ForceDeleted))
+	return r.forceDelete(ctx, slices.DeleteFunc(leaving, func(pod *corev1.Pod) bool { return r.deleted[pod.UID] || cluster.ForceDeleted(pod) }))
 }
 
 func (r *releaser) forceDelete(ctx context.Context, pods []*corev1.Pod) error {
-	errs, refused := cluster.EachPod(pods, func(pod *corev1.Pod) error { return r.client.DeletePod(ctx, r.req, pod, 0) })
-	failures := slices.DeleteFunc(errs, func(err error) bool { return err == nil })
-	r.deleted += len(pods) - len(failures)
-	r.result.Changed = r.result.Changed || r.deleted > 0
+	var first sync.Once
+	errs, refused := cluster.EachPod(pods, func(pod *corev1.Pod) error {
+		version, err := r.client.DeletePod(ctx, r.req, pod, 0)
+		if version != "" {
+			first.Do(func() { r.afterTaint = version })
+		}
+		return err
+	})
+	var failures []error
+	for i, err := range errs {
+		if err != nil {
+			failures = append(failures, err)
+		} else {
+			r.deleted[pods[i].UID], r.result.Changed = true, true
+		}
+	}
 	if refused != nil || len(failures) == 0 {
 		return refused
 	}
@@ -75,8 +92,8 @@ func (r *releaser) forceDelete(ctx context.Context, pods []*corev1.Pod) error {
 
 func (r *releaser) summary() string {
 	summary := r.req.Node.Name + " is out of service"
-	if r.deleted > 0 {
-		summary += "; force-deleted " + phrase.Count(r.deleted, "pod")
+	if len(r.deleted) > 0 {
+		summary += "; force-deleted " + phrase.Count(len(r.deleted), "pod")
 	}
 	if len(r.lingering) > 0 {
 		summary += "; finalizers keep " + describe(r.lingering)
@@ -86,7 +103,7 @@ func (r *releaser) summary() string {
 
 // Preview says what [Apply] would do.
 func Preview(ctx context.Context, client *cluster.Client, req sdk.Request) (sdk.Result, error) {
-	node, pods, err := client.NodeAndPodsBy(ctx, req.Node, cluster.Query{Cached: true})
+	node, pods, err := client.NodeAndPodsBy(ctx, req.Node, cluster.Query{Since: cluster.AnyVersion})
 	if err != nil {
 		return sdk.Result{}, err
 	}
