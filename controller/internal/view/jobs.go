@@ -33,6 +33,8 @@ type job struct {
 	unfit, outdated bool
 }
 
+func (j *job) running() bool { return j.exists && !j.finished && !j.podEnded }
+
 func (j *job) facts() core.Job {
 	problem := cmp.Or(j.podProblem, j.failure, j.refusal)
 	if j.pod == "" {
@@ -47,7 +49,9 @@ func (j *job) facts() core.Job {
 func (v *View) editJob(name string, edit func(*job)) {
 	j := cmp.Or(v.jobs[name], &job{})
 	was := j.facts()
+	v.runningJobs -= count(j.running())
 	edit(j)
+	v.runningJobs += count(j.running())
 	if v.jobs[name] = j; !j.exists && j.pod == "" && j.refusal == "" {
 		delete(v.jobs, name)
 	}

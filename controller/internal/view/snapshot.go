@@ -99,9 +99,7 @@ func (v *View) gatherForFences(n *node, f *core.Facts, now time.Time) {
 			}
 		}
 	}
-	for _, j := range v.jobs {
-		f.RunningJobs += count(j.exists && !j.finished && !j.podEnded)
-	}
+	f.RunningJobs = v.runningJobs
 	for _, other := range v.active {
 		if other != n && other.needs.Waiting != core.NotWaiting {
 			f.Armed++

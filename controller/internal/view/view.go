@@ -43,6 +43,7 @@ type View struct {
 	// fenceNodes and attemptNodes say whose an object is, once only its name is known.
 	fenceNodes, attemptNodes map[string]string
 	jobs                     map[string]*job
+	runningJobs              int
 	// beats holds when each attempt's executor was last seen to beat.
 	beats     map[string]time.Time
 	workloads workloads
