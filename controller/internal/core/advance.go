@@ -41,6 +41,12 @@ func (f *fence) next() *wait {
 	f.noticeTrigger()
 	f.noticeReturn()
 	f.noticeConfirm()
+	if f.forsaken() {
+		if f.cancelled() {
+			return f.end(api.OutcomeCancelled, "cancelled; nothing was changed")
+		}
+		return f.end(api.OutcomeNotNeeded, "its plan is gone, and nothing was changed")
+	}
 	if why := f.needless(); why != "" {
 		return f.end(api.OutcomeNotNeeded, why)
 	}
@@ -150,6 +156,18 @@ func (f *fence) withoutPlan(w *wait) *wait {
 		return f.conclude(api.OutcomeNotNeeded, w.message)
 	}
 	return w
+}
+
+// forsaken reports whether a fence that has nothing to put back need not wait for its node, which would hold up an
+// uninstall. One that was only cancelled goes on muting its trigger, as its policy may be about to be applied again.
+func (f *fence) forsaken() bool {
+	switch {
+	case !f.dry() && (f.DeletionTimestamp == nil || f.ran() || f.stopped()):
+		return false
+	case f.Spec.Triggered:
+		return f.present() == nil
+	}
+	return f.cancelled()
 }
 
 // needless returns why a triggered fence that has changed nothing should end now, or "".

@@ -32,5 +32,6 @@ func UninstallCheck(ctx context.Context, config *rest.Config) error {
 		return nil
 	}
 	return fmt.Errorf("uninstalling now would strand what these fences have yet to put back:\n%s\n"+
-		"Run kubectl nodefence cancel NODE, and bring each node back, or switch it off and delete its Node. Then uninstall again", strings.Join(busy, "\n"))
+		"Delete your policies and node configs, and run kubectl delete nodefences --all --wait=false. For each fence that stays, "+
+		"bring its node back, or switch it off and delete its Node. Then uninstall again", strings.Join(busy, "\n"))
 }

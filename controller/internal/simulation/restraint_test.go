@@ -233,6 +233,31 @@ func TestADryRunChangesNothing(t *testing.T) {
 	s.wantCommands("")
 }
 
+func TestAFenceWithNothingToPutBackDoesNotHoldUpAnUninstall(t *testing.T) {
+	const spec = `trigger: {when: "!node.ready", for: 1s}
+steps: [{name: power, ` + power + `, params: {address: bmc}, approval: true}, ` + release + `]`
+	removePolicy := func(s *script) {
+		s.store.remove(find[*api.FencePolicy](&s.store, "custom"))
+		s.pass(time.Minute)
+	}
+
+	s := withPolicy(t, setup{settings: "dry_run=true"}, spec)
+	s.m.hang()
+	i := s.awaitReason(s.m, api.ReasonAwaitingNode, "dry run")
+	removePolicy(s)
+	s.require(len(i.Finalizers) == 0, "the dry run is %s: %s", i.Status.Phase, i.Status.Message)
+
+	s = withPolicy(t, setup{}, spec)
+	s.m.hang()
+	i = s.awaitReason(s.m, api.ReasonApproval)
+	i.cancel()
+	removePolicy(s)
+	s.says(i, "muted")
+	i.delete()
+	s.await("the fence to go", func() bool { return i.deleted })
+	s.wantCommands("")
+}
+
 func TestAnIdleClusterCostsNoWrites(t *testing.T) {
 	s := begin(t, setup{throughJSON: true, repairs: true, replicas: 2})
 	s.pass(10 * time.Minute)
