@@ -82,7 +82,7 @@ func newRequest(s *survey.Survey, n *facts.Node, spec api.NodeFenceSpec) (*reque
 	return r, nil
 }
 
-// checkInputs finds a missing --input now, and not when the fence is half done.
+// checkInputs finds a missing or wrong --input now, and not when the fence is half done.
 func (r *request) checkInputs(s *survey.Survey) error {
 	vars := facts.Vars{Node: r.node, Fence: facts.Fence{Requested: true, PolicyName: r.plan.Name, Reason: r.fence.Spec.Reason, Inputs: map[string]string{}}}
 	for key, value := range r.fence.Spec.Inputs {
@@ -105,7 +105,12 @@ func (r *request) checkInputs(s *survey.Survey) error {
 		for _, key := range slices.Sorted(maps.Keys(step.Source.ParamsFrom)) {
 			if source := step.Source.ParamsFrom[key]; runs && err == nil && judgeable(source) {
 				last = source
-				_, err = s.CEL.String(string(source), vars)
+				var value string
+				if value, err = s.CEL.String(string(source), vars); err == nil {
+					if wrong := r.checkValue(s, step, key, value); wrong != nil {
+						return wrong
+					}
+				}
 			}
 		}
 		if err == nil || step.FallbackFor != "" {
@@ -115,6 +120,22 @@ func (r *request) checkInputs(s *survey.Survey) error {
 			return fmt.Errorf("the step %s needs --input %s=VALUE", step.Name, key[1])
 		}
 		return fmt.Errorf("the step %s reads fence.inputs, and fails (%w): give what it reads with --input key=value", step.Name, err)
+	}
+	return nil
+}
+
+func (r *request) checkValue(s *survey.Survey, step api.PlannedStep, key, value string) error {
+	// A policy may leave a parameter empty to have its default.
+	if value == "" && !slices.Contains(slices.Collect(maps.Values(r.fence.Spec.Inputs)), "") {
+		return nil
+	}
+	agent, err := s.Compiler.Catalog().Lookup(step.Agent)
+	if err != nil {
+		return err
+	}
+	param, _ := agent.Spec.Param(key)
+	if err := param.Check(value); err != nil {
+		return fmt.Errorf("the step %s cannot take its %s from this --input: %w", step.Name, key, err)
 	}
 	return nil
 }
