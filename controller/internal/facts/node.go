@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	rolePrefix   = "node-role.kubernetes.io/"
-	excludeLabel = "remediation.medik8s.io/exclude-from-remediation"
+	rolePrefix = "node-role.kubernetes.io/"
+	// ExcludeLabel is the one that NodeHealthCheck honours.
+	ExcludeLabel = "remediation.medik8s.io/exclude-from-remediation"
 	// joinWindow is how long after its creation a node that turns unready is still taken to be joining, when no
 	// controller has seen it Ready.
 	joinWindow = 10 * time.Minute
@@ -52,9 +53,14 @@ func NewNode(n *corev1.Node, previous *Node) *Node {
 		// The node controller overwrites the kubelet's last words once it falls silent.
 		previous.ShuttingDown && ready.Status == string(corev1.ConditionUnknown)
 	_, paused := out.Paused()
-	out.InMaintenance = paused || out.Labels[excludeLabel] != "" && out.Labels[excludeLabel] != "false" ||
+	out.InMaintenance = paused || Excluded(out.Labels) ||
 		out.is("MaintenancePlanned") || out.is("MaintenanceInProgress") || out.is("DrainInProgress") || out.is("Drained")
 	return out
+}
+
+// Excluded reports whether a Node's labels ask that it be left alone. In doubt, they do.
+func Excluded(labels map[string]string) bool {
+	return labels[ExcludeLabel] != "" && labels[ExcludeLabel] != "false"
 }
 
 // wasReady guesses from the Node alone, for one that has not been watched: Unknown overwrites what the kubelet last said.

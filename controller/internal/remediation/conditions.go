@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodefence/nodefence/controller/internal/facts"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
@@ -13,12 +14,12 @@ var explanations = map[string]string{
 	api.ReasonTimedOut:     "NodeHealthCheck gave up waiting",
 	api.ReasonWithdrawn:    "the request was deleted",
 	api.ReasonNodeHealthy:  "the node became healthy (if it is not, delete this request to have another made)",
-	api.ReasonNodeExcluded: "the node has the label " + excludeLabel + "=true",
+	api.ReasonNodeExcluded: "the node has the label " + facts.ExcludeLabel,
 	api.ReasonNodeNotFound: "no such Node existed when the request was made, or it has been deleted: check the annotation " + nodeNameAnnotation,
 }
 
 // follow words the fence's progress for NodeHealthCheck, which takes Succeeded=False as its cue to try something else.
-func (f facts) follow(status *api.RemediationStatus, fence *api.NodeFence, ended string) {
+func (f situation) follow(status *api.RemediationStatus, fence *api.NodeFence, ended string) {
 	succeeded := metav1.ConditionUnknown
 	if c := meta.FindStatusCondition(fence.Status.Conditions, api.ConditionSucceeded); c != nil {
 		succeeded = c.Status
@@ -36,7 +37,7 @@ func (f facts) follow(status *api.RemediationStatus, fence *api.NodeFence, ended
 	f.report(status, succeeded, reason, message)
 }
 
-func (f facts) report(status *api.RemediationStatus, succeeded metav1.ConditionStatus, reason, message string) {
+func (f situation) report(status *api.RemediationStatus, succeeded metav1.ConditionStatus, reason, message string) {
 	set := func(kind string, value metav1.ConditionStatus) {
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
 			Type: kind, Status: value, Reason: reason, Message: message,

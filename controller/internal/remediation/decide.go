@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodefence/nodefence/controller/internal/facts"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/text"
 )
@@ -22,7 +23,6 @@ const (
 	nodeNameAnnotation     = "remediation.medik8s.io/node-name"
 	timedOutAnnotation     = "remediation.medik8s.io/nhc-timed-out"
 	healthyDelayAnnotation = "remediation.medik8s.io/healthy-delay"
-	excludeLabel           = "remediation.medik8s.io/exclude-from-remediation"
 )
 
 // The annotations on a request's fence.
@@ -36,8 +36,8 @@ const (
 // cannot ask again. The fence has a finalizer of its own, so nothing is stranded.
 const linger = 2 * time.Minute
 
-// facts are one request's. Its fence and its node may be nil.
-type facts struct {
+// situation is one request's. Its fence and its node may be nil.
+type situation struct {
 	request *api.NodeFenceRemediation
 	fence   *api.NodeFence
 	node    *corev1.Node
@@ -54,7 +54,7 @@ type decision struct {
 	recheck bool
 }
 
-func decide(f facts) decision {
+func decide(f situation) decision {
 	d := decision{status: *f.request.Status.DeepCopy()}
 	fence, ended := f.fence, f.endedBecause()
 	answered := meta.IsStatusConditionFalse(d.status.Conditions, api.ConditionProcessing)
@@ -85,7 +85,7 @@ func decide(f facts) decision {
 }
 
 // endedBecause returns why the request no longer calls for a fence, or "".
-func (f facts) endedBecause() string {
+func (f situation) endedBecause() string {
 	switch {
 	case metav1.HasAnnotation(f.request.ObjectMeta, timedOutAnnotation):
 		return api.ReasonTimedOut
@@ -93,7 +93,7 @@ func (f facts) endedBecause() string {
 		return api.ReasonWithdrawn
 	case f.node == nil || f.node.CreationTimestamp.After(f.request.CreationTimestamp.Time):
 		return api.ReasonNodeNotFound
-	case f.node.Labels[excludeLabel] == "true":
+	case facts.Excluded(f.node.Labels):
 		return api.ReasonNodeExcluded
 	case metav1.HasAnnotation(f.request.ObjectMeta, healthyDelayAnnotation) || f.cameBack():
 		return api.ReasonNodeHealthy
@@ -103,7 +103,7 @@ func (f facts) endedBecause() string {
 
 // cameBack does not wait for NodeHealthCheck, which keeps a healthy node's request while it is paused or down.
 // A node that was Ready all along was found unhealthy by some other condition.
-func (f facts) cameBack() bool {
+func (f situation) cameBack() bool {
 	for _, c := range f.node.Status.Conditions {
 		if c.Type == corev1.NodeReady {
 			return c.Status == corev1.ConditionTrue && c.LastTransitionTime.After(f.request.CreationTimestamp.Time)
@@ -112,7 +112,7 @@ func (f facts) cameBack() bool {
 	return false
 }
 
-func (f facts) newFence() *api.NodeFence {
+func (f situation) newFence() *api.NodeFence {
 	r := f.request
 	return &api.NodeFence{
 		ObjectMeta: metav1.ObjectMeta{

@@ -73,8 +73,8 @@ func TestAnEndedRequestStartsNoHarmAndFinishesItsPowerCycle(t *testing.T) {
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func requestAtNoon() facts {
-	return facts{
+func requestAtNoon() situation {
+	return situation{
 		request: &api.NodeFenceRemediation{ObjectMeta: metav1.ObjectMeta{Name: "node1", UID: "u", CreationTimestamp: metav1.NewTime(noon)}},
 		node:    &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node1", UID: "n"}},
 		now:     noon.Add(time.Minute),
@@ -82,18 +82,18 @@ func requestAtNoon() facts {
 }
 
 func TestARequestThatIsOutOfDateGetsNoFenceNowOrLater(t *testing.T) {
-	readySince := func(at time.Time) func(*facts) {
-		return func(f *facts) {
+	readySince := func(at time.Time) func(*situation) {
+		return func(f *situation) {
 			f.node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(at)}}
 		}
 	}
-	for reason, change := range map[string]func(*facts){
+	for reason, change := range map[string]func(*situation){
 		api.ReasonStarting:     readySince(noon.Add(-time.Hour)),
 		api.ReasonNodeHealthy:  readySince(noon.Add(time.Second)),
-		api.ReasonNodeNotFound: func(f *facts) { f.node.CreationTimestamp = metav1.NewTime(noon.Add(time.Second)) },
-		api.ReasonTimedOut:     func(f *facts) { f.request.Annotations = map[string]string{timedOutAnnotation: ""} },
-		api.ReasonWithdrawn:    func(f *facts) { f.request.DeletionTimestamp = &metav1.Time{Time: noon} },
-		api.ReasonFenceDeleted: func(f *facts) { f.request.Status.FenceName = "gone" },
+		api.ReasonNodeNotFound: func(f *situation) { f.node.CreationTimestamp = metav1.NewTime(noon.Add(time.Second)) },
+		api.ReasonTimedOut:     func(f *situation) { f.request.Annotations = map[string]string{timedOutAnnotation: ""} },
+		api.ReasonWithdrawn:    func(f *situation) { f.request.DeletionTimestamp = &metav1.Time{Time: noon} },
+		api.ReasonFenceDeleted: func(f *situation) { f.request.Status.FenceName = "gone" },
 	} {
 		f := requestAtNoon()
 		change(&f)

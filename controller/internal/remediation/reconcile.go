@@ -33,8 +33,8 @@ func (c *Controller) reconcile(ctx context.Context, name string) (again bool, er
 	return d.recheck, errors.Join(orphans, c.write(ctx, request, d))
 }
 
-func (c *Controller) gather(ctx context.Context, request *api.NodeFenceRemediation) (f facts, err error) {
-	f = facts{request: request, now: time.Now()}
+func (c *Controller) gather(ctx context.Context, request *api.NodeFenceRemediation) (f situation, err error) {
+	f = situation{request: request, now: time.Now()}
 	if f.fence, err = get[api.NodeFence](ctx, c.Client, "", fenceNameOf(request)); err != nil {
 		return f, err
 	}
