@@ -29,6 +29,9 @@ func Line(s string, limit int) string {
 	return b.String()
 }
 
+// Quote shows something that a user typed, in a message of ours.
+func Quote(s string) string { return strconv.Quote(Cut(s, 80)) }
+
 // Cut shortens s to at most limit bytes, at a character boundary, and marks the cut.
 func Cut(s string, limit int) string {
 	const mark = "..."

@@ -92,7 +92,7 @@ func readConfig(cm *corev1.ConfigMap, keys []Key, problems *Problems) map[string
 	source, found := data[ConfigDataKey]
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		if !found || slices.Contains(names, properties.Fold(key)) {
-			problems.fail(inConfigMap(cm.Name, 0, ""), "it has the data key %s: put key=value lines under the data key %s", quote(key), ConfigDataKey)
+			problems.fail(inConfigMap(cm.Name, 0, ""), "it has the data key %s: put key=value lines under the data key %s", text.Quote(key), ConfigDataKey)
 			break
 		}
 	}

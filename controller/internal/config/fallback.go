@@ -3,6 +3,7 @@ package config
 import (
 	"slices"
 
+	"github.com/nodefence/nodefence/internal/text"
 	"github.com/nodefence/nodefence/sdk"
 )
 
@@ -11,7 +12,7 @@ func (b *build) setFallback(s *step, fallback []*step, found Problems) {
 	s.fallback = nil
 	for _, p := range found {
 		if p.Severity == Error {
-			p.Severity, p.Message = Warning, p.Message+"; until then, "+quote(s.name)+" has no fallback"
+			p.Severity, p.Message = Warning, p.Message+"; until then, "+text.Quote(s.name)+" has no fallback"
 		}
 		b.problems.add(p)
 	}
@@ -37,9 +38,9 @@ func (b *build) checkFallback(s *step, later []*step, names []string) {
 		moreProof := slices.ContainsFunc(later, (*step).countsAsProof) || slices.ContainsFunc(s.fallback[i+1:], (*step).countsAsProof)
 		switch {
 		case f.switchesOn() && releaseFollows:
-			found.fail(f.at, "%s would switch the machine on before the release: use the action reboot in place of an off and an on", quote(f.name))
+			found.fail(f.at, "%s would switch the machine on before the release: use the action reboot in place of an off and an on", text.Quote(f.name))
 		case f.releases() && s.first.Effect != sdk.Release && (f.release == nil || f.optional || moreProof):
-			found.fail(f.at, "%s would release workloads before all the proof is in: take it out of the fallback", quote(f.name))
+			found.fail(f.at, "%s would release workloads before all the proof is in: take it out of the fallback", text.Quote(f.name))
 		}
 	}
 	if s.countsAsProof() && releaseFollows && !slices.ContainsFunc(s.fallback, (*step).countsAsProof) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 // layOut flattens steps that are in running order, with fallbacks after their step and each reboot split in two.
@@ -128,7 +129,7 @@ func (b *build) warnIfNeverOn(steps []*step) {
 			off = false
 		case s.switchesOn() && off:
 			b.problems.warn(s.at, "the machine's only on is in recovery, which waits for the node to return, and a machine that is off cannot: "+
-				"move %s to just after the off and the release, or use the action reboot", quote(s.name))
+				"move %s to just after the off and the release, or use the action reboot", text.Quote(s.name))
 			return
 		}
 	}

@@ -30,7 +30,7 @@ type method struct {
 func (b *build) readMethod(name located, problems *Problems) *method {
 	if len(name.value) > longestMethodName || !validName(name.value) {
 		problems.fail(name.at, "%s cannot be part of a ConfigMap's name: name the method with up to %d lower-case letters, digits and -",
-			quote(name.value), longestMethodName)
+			text.Quote(name.value), longestMethodName)
 		return nil
 	}
 	m := &method{name: name.value, own: map[string]located{}}
@@ -103,7 +103,7 @@ func (b *build) checkTemplate(template located, chain []string, problems *Proble
 				others = append(others, other)
 			}
 		}
-		problems.fail(template.at, "the template %s does not exist%s: create that ConfigMap, or correct the name", quote(name), text.Suggest(name, others))
+		problems.fail(template.at, "the template %s does not exist%s: create that ConfigMap, or correct the name", text.Quote(name), text.Suggest(name, others))
 	default:
 		return true
 	}
@@ -132,7 +132,7 @@ func (b *build) missingMethod(name located, problems *Problems) {
 	}
 	candidates = slices.DeleteFunc(candidates, func(c string) bool { return c == name.value })
 	problems.fail(name.at, "the method %s does not exist%s: create the ConfigMap %s-%s, or %[3]s for every node",
-		quote(name.value), text.Suggest(name.value, candidates), MethodPrefix+name.value, b.node)
+		text.Quote(name.value), text.Suggest(name.value, candidates), MethodPrefix+name.value, b.node)
 }
 
 // methodStep reads a method of a node's config as a step. It returns nil after an error.
@@ -202,7 +202,7 @@ func (b *build) missingAgent(m *method, problems *Problems) {
 			}
 		}
 	}
-	problems.fail(at, "the method %s names no agent: add a line such as agent_name=redfish, or a template that has one", quote(m.name))
+	problems.fail(at, "the method %s names no agent: add a line such as agent_name=redfish, or a template that has one", text.Quote(m.name))
 }
 
 func listOf(v located) []located {

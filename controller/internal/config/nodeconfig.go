@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 const (
@@ -39,7 +40,7 @@ func (b *build) nodeConfig(cm *corev1.ConfigMap) (*plan.Plan, Problems) {
 	whole := inConfigMap(cm.Name, 0, "")
 	values := readConfig(cm, NodeKeys, &b.problems)
 	if v, ok := values[keyNodeName]; ok && v.value != b.node {
-		b.problems.fail(v.at, "it says %s, but the ConfigMap is named for the node %s: correct one of them", quote(v.value), quote(b.node))
+		b.problems.fail(v.at, "it says %s, but the ConfigMap is named for the node %s: correct one of them", text.Quote(v.value), text.Quote(b.node))
 	}
 	p := &plan.Plan{PlanStatus: api.PlanStatus{
 		Kind: plan.KindConfigMap, Name: cm.Name,
@@ -108,7 +109,7 @@ func (b *build) readFallback(s *step, names []located) {
 	for _, name := range names {
 		f, nested := b.methodStep(name, s.stage, &found)
 		if len(nested) > 0 {
-			found.warn(nested[0].at, "fallbacks go one level deep, so this one is not used while %s is itself a fallback", quote(name.value))
+			found.warn(nested[0].at, "fallbacks go one level deep, so this one is not used while %s is itself a fallback", text.Quote(name.value))
 		}
 		fallback = append(fallback, f)
 	}
@@ -120,9 +121,9 @@ func (b *build) withRelease(steps []*step, release located, stage place) []*step
 	written := slices.IndexFunc(steps, (*step).releases)
 	switch {
 	case written >= 0 && strings.EqualFold(release.value, noRelease):
-		b.problems.fail(release.at, "it says none, but %s in power_management releases workloads: remove one of them", quote(steps[written].name))
+		b.problems.fail(release.at, "it says none, but %s in power_management releases workloads: remove one of them", text.Quote(steps[written].name))
 	case written >= 0 && release.value != "" && release.value != steps[written].name:
-		b.problems.warn(release.at, "%s in power_management releases workloads in its place: remove this key", quote(steps[written].name))
+		b.problems.warn(release.at, "%s in power_management releases workloads in its place: remove this key", text.Quote(steps[written].name))
 	case strings.EqualFold(release.value, noRelease):
 		return steps
 	case written < 0:
@@ -144,7 +145,7 @@ func (b *build) releaseSteps(release located, stage place) []*step {
 	steps := b.stage(release, api.StageFence)
 	for _, s := range steps {
 		if !s.releases() {
-			b.problems.fail(release.at, "%s does not release workloads: name a method that does, such as %s, or none", quote(s.name), defaultRelease)
+			b.problems.fail(release.at, "%s does not release workloads: name a method that does, such as %s, or none", text.Quote(s.name), defaultRelease)
 		}
 	}
 	return steps
@@ -159,7 +160,7 @@ func (b *build) safeOrder(steps []*step) []*step {
 	for _, s := range steps[:lastOff] {
 		if s.switchesOn() {
 			b.problems.warn(s.at, "%s runs after the release, not where it is written, since every off must hold at once: list it after %s",
-				quote(s.name), quote(steps[lastOff].name))
+				text.Quote(s.name), text.Quote(steps[lastOff].name))
 		}
 	}
 	steps = moveAfter(steps, lastOff, (*step).releases)

@@ -13,6 +13,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/params"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 // Methods returns the methods that a policy's steps name.
@@ -99,7 +100,7 @@ func (b *build) policySteps(written []api.Step, stage api.Stage, at place, taken
 		}
 		s := b.policyStep(w.BasicStep, stage, at.item(i), &b.problems)
 		if steps = append(steps, s); taken[w.Name] {
-			b.problems.fail(at.item(i).field("name"), "another step is called %s: rename one", quote(w.Name))
+			b.problems.fail(at.item(i).field("name"), "another step is called %s: rename one", text.Quote(w.Name))
 		}
 		taken[w.Name] = true
 		var found Problems
@@ -110,7 +111,7 @@ func (b *build) policySteps(written []api.Step, stage api.Stage, at place, taken
 				continue
 			}
 			if fallback = append(fallback, b.policyStep(f, stage, where, &found)); taken[f.Name] {
-				found.fail(where.field("name"), "another step is called %s: rename one", quote(f.Name))
+				found.fail(where.field("name"), "another step is called %s: rename one", text.Quote(f.Name))
 			}
 			taken[f.Name] = true
 		}
@@ -177,7 +178,7 @@ func (b *build) policyMethod(name located, agent string, problems *Problems) *me
 	if v := m.own[params.KeyAgent]; v.value != "" {
 		theirs, _ := b.catalog.Lookup(v.value)
 		if ours, _ := b.catalog.Lookup(agent); ours != nil && theirs != ours {
-			problems.fail(v.at, "it says %s, but the policy %s runs this method with %s: correct one of them", quote(v.value), name.at.object, ours.Name)
+			problems.fail(v.at, "it says %s, but the policy %s runs this method with %s: correct one of them", text.Quote(v.value), name.at.object, ours.Name)
 			return nil
 		}
 	}
@@ -200,10 +201,10 @@ func (b *build) checkOrder(steps []*step) {
 		proven = proven || s.countsAsProof() || b.node == "" && s.mayProveOnANode()
 		if s.releases() && !proven {
 			b.problems.fail(s.at, "%s releases workloads, but no step before it proves that the node has stopped: "+
-				"add one that switches the machine off and is not optional", quote(s.name))
+				"add one that switches the machine off and is not optional", text.Quote(s.name))
 		}
 		if s.switchesOn() {
-			b.problems.fail(s.at, "%s switches on before the release, which voids the proof: move it after %s", quote(s.name), quote(steps[lastRelease].name))
+			b.problems.fail(s.at, "%s switches on before the release, which voids the proof: move it after %s", text.Quote(s.name), text.Quote(steps[lastRelease].name))
 		}
 	}
 }

@@ -116,6 +116,3 @@ type located struct {
 	value string
 	at    place
 }
-
-// quote shows a name that a user typed.
-func quote(s string) string { return fmt.Sprintf("%q", text.Cut(s, 80)) }

@@ -78,10 +78,10 @@ func (b *build) resolve(d draft, problems *Problems) *step {
 		s.first.Proves, _ = text.ParseBool(values[trustExitCode].Text)
 	}
 	if s.stage == api.StageRecovery && (s.releases() || s.first.Effect == sdk.Stop) {
-		problems.fail(s.at, "%s would stop or release a node that has recovered: take it out of recovery, or change its action", quote(s.name))
+		problems.fail(s.at, "%s would stop or release a node that has recovered: take it out of recovery, or change its action", text.Quote(s.name))
 	}
 	if s.stage == api.StageIsolation && s.releases() {
-		problems.fail(s.at, "%s releases workloads, which needs proof, and isolation gives none: move it to power_management", quote(s.name))
+		problems.fail(s.at, "%s releases workloads, which needs proof, and isolation gives none: move it to power_management", text.Quote(s.name))
 	}
 	return s
 }
@@ -127,7 +127,7 @@ func (s *step) chooseAction(problems *Problems) bool {
 		if isPowerAgent(spec) {
 			names = append(names, actionReboot)
 		}
-		problems.fail(s.action.at, "%s has no action %s%s", s.known.Name, quote(name), choose(name, names))
+		problems.fail(s.action.at, "%s has no action %s%s", s.known.Name, text.Quote(name), choose(name, names))
 		return false
 	}
 	s.first = action

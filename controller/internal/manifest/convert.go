@@ -137,5 +137,3 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 	knownFields.Store(t, fields)
 	return fields
 }
-
-func quote(s string) string { return fmt.Sprintf("%q", text.Cut(s, 80)) }

@@ -70,7 +70,7 @@ func (r *reader) read(n *yaml.Node, implied typeName) {
 func (r *reader) readMapping(n *yaml.Node, t typeName) {
 	for _, p := range pairsOf(n) {
 		if p.repeats > 0 {
-			r.fail(mistakeAt(p.key.Line, "%s is also given on line %d: remove one, or put a line of --- between two objects", quote(p.name), p.repeats))
+			r.fail(mistakeAt(p.key.Line, "%s is also given on line %d: remove one, or put a line of --- between two objects", text.Quote(p.name), p.repeats))
 			return
 		}
 	}
@@ -93,7 +93,7 @@ func (r *reader) readMapping(n *yaml.Node, t typeName) {
 		line, _ = find(n, "apiVersion")
 		r.fail(mistakeAt(line, "a %s needs apiVersion: %s", t.kind, known.apiVersion))
 	case group == api.GroupVersion.Group || !validKind.MatchString(t.kind) || near != "" && !strings.Contains(t.apiVersion, "/"):
-		r.fail(mistakeAt(line, "there is no kind %s%s: correct it", quote(t.kind), near))
+		r.fail(mistakeAt(line, "there is no kind %s%s: correct it", text.Quote(t.kind), near))
 	default:
 		r.Others++
 	}
