@@ -48,6 +48,8 @@ type Node struct {
 	ProviderID string
 	// SystemUUID is the SMBIOS UUID that the kubelet reported. Some firmware reverses the bytes of its first three groups.
 	SystemUUID string
+
+	_ [0]func() // keeps the type from being compared, so that it may gain any field
 }
 
 // Progress tells the operator what the agent is doing or waiting for.

@@ -36,6 +36,8 @@ type Action struct {
 	ProvedBy string `json:"provedBy,omitempty"`
 	// Timeout bounds one call of Run, unless the step sets its own. Zero means one minute.
 	Timeout time.Duration `json:"-"`
+
+	_ [0]func() // keeps the type from being compared, so that it may gain any field
 }
 
 // Effect says what an action does to a node, and so which guards and proof it needs.

@@ -1,8 +1,10 @@
 package compat_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -13,17 +15,22 @@ import (
 
 // value is a part of the chart's schema.
 type value struct {
-	Ref         string `json:"$ref"`
-	Type        json.RawMessage
-	Pattern     string
-	Enum        []string
-	Required    []string
-	Minimum     float64
-	Maximum     *float64
-	Items       *value
-	AnyOf       []value
-	Properties  map[string]value
-	Definitions map[string]value
+	Ref           string `json:"$ref"`
+	Type          json.RawMessage
+	Pattern       string
+	Enum          []string
+	Required      []string
+	Minimum       float64
+	Maximum       *float64
+	MaxLength     *float64
+	Const         *string
+	Items         *value
+	PropertyNames *value
+	// AdditionalProperties is a schema, or false.
+	AdditionalProperties json.RawMessage
+	AnyOf                []value
+	Properties           map[string]value
+	Definitions          map[string]value
 }
 
 // chartSurface lists each value with what could refuse it, and the defaults that are single words.
@@ -50,6 +57,19 @@ func (v value) lines(path string, definitions map[string]value) []string {
 		line += fmt.Sprint(atLeast, *v.Maximum)
 	}
 	lines := []string{line}
+	if v.Pattern != "" {
+		lines = append(lines, fmt.Sprint(path, "'s length", atLeast, *cmp.Or(v.MaxLength, new(math.Inf(1)))))
+	}
+	if v.Const != nil {
+		lines = append(lines, fmt.Sprintf("%s may be %q", path, *v.Const))
+	}
+	if v.PropertyNames != nil {
+		lines = append(lines, v.PropertyNames.lines(path+"'s keys", definitions)...)
+	}
+	var others value
+	if len(v.AdditionalProperties) == 0 && string(v.Type) == `"object"` || json.Unmarshal(v.AdditionalProperties, &others) == nil {
+		lines = append(lines, others.lines(path+".*", definitions)...)
+	}
 	for _, word := range v.Enum {
 		lines = append(lines, path+" may be "+word)
 	}

@@ -1,16 +1,21 @@
 package compat_test
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nodefence/nodefence/controller/internal/catalog"
 	"github.com/nodefence/nodefence/controller/internal/config"
+	"github.com/nodefence/nodefence/controller/internal/expr"
 	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/params"
+	"github.com/nodefence/nodefence/controller/internal/properties"
+	"github.com/nodefence/nodefence/internal/pluginhost"
 	"github.com/nodefence/nodefence/sdk"
 )
 
@@ -34,6 +39,14 @@ func configSurface(t *testing.T) (lines []string) {
 		if lines = append(lines, fmt.Sprintf("agent %s is %s", name, agent.Name)); name == agent.Name {
 			lines = append(lines, agentLines(agent.Spec)...)
 		}
+	}
+	for name, most := range map[string]int{
+		"steps": config.MaxSteps, "fallback": config.MaxFallback, "templates": config.MaxTemplateDepth, "retries": config.MaxRetries,
+		"properties": properties.MaxSize, "key": properties.MaxKey, "value": properties.MaxValue,
+		"expression": expr.MaxLength, "cost": expr.MaxCost, "result": expr.MaxResult, "size": expr.MaxSize,
+		"outputs": pluginhost.MaxOutputs, "output": pluginhost.MaxOutputValue, "message": pluginhost.MaxMessage,
+	} {
+		lines = append(lines, fmt.Sprint("the limit on ", name, atLeast, most))
 	}
 	var clusterLabs []struct{ Name string }
 	readYAML(t, "../internal/catalog/data/clusterlabs.json", &clusterLabs)
@@ -64,6 +77,7 @@ func agentLines(spec sdk.Spec) (lines []string) {
 	add("by default runs %q, or else %s", spec.DefaultAction, spec.Actions[0].Name)
 	for _, a := range spec.Actions {
 		add("can %s: %s, proves: %t, proved by %q, undone by %q", a.Name, a.Effect, a.Proves, a.ProvedBy, a.Undo)
+		add("%s by default, in seconds,%s%v", a.Name, atLeast, cmp.Or(a.Timeout, time.Minute).Seconds())
 	}
 	return lines
 }

@@ -1,6 +1,7 @@
 package compat_test
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -8,45 +9,58 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/nodefence/nodefence/controller/internal/cli"
 	"github.com/nodefence/nodefence/internal/lab"
 )
 
-var (
-	flagLine    = regexp.MustCompile(`(?m)^ {2,6}(-\w, --[\w-]+|--?[a-z][\w-]+)( \w)?`)
-	byDefault   = regexp.MustCompile(`\(default [^)]*\)`)
-	commandLine = regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
-)
+func flagSurface(t *testing.T) []string {
+	root := cli.NewRoot()
+	root.InitDefaultVersionFlag()
+	return append(commandLines("kubectl-nodefence", root), controllerFlags(t)...)
+}
 
-// flagSurface reads the programs' own help.
-func flagSurface(t *testing.T) (lines []string) {
-	bin, err := lab.Build("./controller/cmd/...")
-	must(t, err)
-	var read func(words ...string)
-	read = func(words ...string) {
-		out, err := exec.CommandContext(t.Context(), filepath.Join(bin, words[0]), append(slices.Clone(words[1:]), "--help")...).CombinedOutput()
-		must(t, err)
-		command := strings.Join(words, " ")
-		lines = append(lines, command)
-		help, _, _ := strings.Cut(string(out), "Global Flags:")
-		texts := flagLine.Split(help, -1)
-		for i, match := range flagLine.FindAllStringSubmatch(help, -1) {
-			value := ""
-			if match[2] != "" {
-				value = " VALUE"
-			}
-			for name := range strings.SplitSeq(match[1], ", ") {
-				lines = append(lines, strings.TrimSpace(command+" "+name+value+" "+byDefault.FindString(strings.Join(strings.Fields(texts[i+1]), " "))))
-			}
-		}
-		_, usage, _ := strings.Cut(help, "Usage:")
-		for _, match := range commandLine.FindAllStringSubmatch(usage, -1) {
-			read(append(slices.Clone(words), match[1])...)
+// Of the connection flags, the others are kubectl's to change.
+var ownConnectionFlags = []string{"namespace", "kubeconfig", "context"}
+
+func commandLines(path string, cmd *cobra.Command) []string {
+	lines := []string{path}
+	for count := range 3 {
+		if cmd.Runnable() && cmd.ValidateArgs(slices.Repeat([]string{"word"}, count)) == nil {
+			lines = append(lines, fmt.Sprint(path, " takes arguments: ", count))
 		}
 	}
-	read("nodefence-controller")
-	read("kubectl-nodefence")
-	// It is promised without the flags that only the controller has a use for.
-	must(t, exec.CommandContext(t.Context(), filepath.Join(bin, "nodefence-controller"), "uninstall-check", "--help").Run())
-	lines = append(lines, "nodefence-controller uninstall-check")
+	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		if !cmd.HasParent() && cmd.PersistentFlags().Lookup(f.Name) != nil && !slices.Contains(ownConnectionFlags, f.Name) {
+			return
+		}
+		lines = append(lines, fmt.Sprintf("%s --%s, of type %s, by default %q", path, f.Name, f.Value.Type(), f.DefValue))
+		if f.Shorthand != "" {
+			lines = append(lines, fmt.Sprintf("%s -%s is --%s", path, f.Shorthand, f.Name))
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		for _, name := range append([]string{sub.Name()}, sub.Aliases...) {
+			lines = append(lines, commandLines(path+" "+name, sub)...)
+		}
+	}
+	return lines
+}
+
+var flagHelp = regexp.MustCompile(`(?m)^  (-[\w-]+)( \w)?.*\n.*?( \(default [^)]*\))?$`)
+
+// controllerFlags reads the program's own help.
+func controllerFlags(t *testing.T) []string {
+	const program = "nodefence-controller"
+	bin, err := lab.Build("./controller/cmd/...")
+	must(t, err)
+	help, err := exec.CommandContext(t.Context(), filepath.Join(bin, program), "uninstall-check", "--help").CombinedOutput()
+	must(t, err)
+	lines := []string{program + " uninstall-check"}
+	for _, match := range flagHelp.FindAllStringSubmatch(string(help), -1) {
+		lines = append(lines, program+" "+match[1]+strings.Repeat(" VALUE", len(match[2])/2)+match[3])
+	}
 	return lines
 }

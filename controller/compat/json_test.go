@@ -2,9 +2,6 @@ package compat_test
 
 import (
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -13,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nodefence/nodefence/controller/internal/cli"
+	"github.com/nodefence/nodefence/internal/lab/source"
 )
 
 // jsonSurface lists each path in each document that the CLI prints, and the words that may stand there.
@@ -44,7 +42,7 @@ func jsonSurface(t *testing.T) (lines []string) {
 		default:
 			lines = append(lines, path+" "+kind.String())
 			for _, word := range wordsOf(t, of) {
-				lines = append(lines, fmt.Sprint(path, " may be ", word))
+				lines = append(lines, fmt.Sprintf("%s may be %q", path, word))
 			}
 		}
 	}
@@ -55,22 +53,12 @@ func jsonSurface(t *testing.T) (lines []string) {
 }
 
 // wordsOf returns the constants of one of our string types. Those of the CRDs are in their own list.
-func wordsOf(t *testing.T, of reflect.Type) (words []string) {
+func wordsOf(t *testing.T, of reflect.Type) []string {
 	dir, ours := strings.CutPrefix(of.PkgPath(), module)
 	if !ours || strings.HasPrefix(dir, "crds") {
 		return nil
 	}
-	paths, _ := filepath.Glob(filepath.Join("../..", dir, "*.go"))
-	for _, path := range paths {
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
-		must(t, err)
-		for node := range ast.Preorder(file) {
-			if spec, ok := node.(*ast.ValueSpec); ok && len(spec.Values) == 1 && fmt.Sprint(spec.Type) == of.Name() {
-				if literal, ok := spec.Values[0].(*ast.BasicLit); ok {
-					words = append(words, literal.Value)
-				}
-			}
-		}
-	}
+	words, err := source.Constants(filepath.Join("../..", dir, "*.go"), of.Name())
+	must(t, err)
 	return words
 }

@@ -23,9 +23,19 @@ func TestAPluginOfTheFirstReleaseStillWorks(t *testing.T) {
 	plugin, err := pluginhost.Launch(t.Context(), pluginhost.Options{Command: []string{program}})
 	must(t, err)
 	defer plugin.Close()
-	want := []sdk.Action{{Name: "off", Effect: sdk.Stop, Proves: true, Undo: "on", Timeout: 90 * time.Second}, {Name: "on", Effect: sdk.Restore}}
-	if spec, _ := plugin.Spec("frozen"); !slices.Equal(spec.Actions, want) || len(spec.Params) != 2 || spec.Params[0].Type != sdk.Int || !spec.Params[1].Secret {
-		t.Errorf("it is taken to be %+v", spec)
+	want := sdk.Spec{
+		Name: "frozen", Summary: "Switches nothing.", DefaultAction: "on",
+		Params: []sdk.Param{
+			{Name: "outlet", Help: "Which one.", Type: sdk.Int, Required: true, Aliases: []string{"plug"}},
+			{Name: "password", Secret: true}, {Name: "bank", Default: "a", Choices: []string{"a", "b"}},
+		},
+		Actions: []sdk.Action{
+			{Name: "off", Help: "Cuts it.", Effect: sdk.Stop, Proves: true, Undo: "on", Timeout: 90 * time.Second},
+			{Name: "on", Effect: sdk.Restore}, {Name: "free", Effect: sdk.Release, ProvedBy: "off"},
+		},
+	}
+	if spec, _ := plugin.Spec("frozen"); !cmp.Equal(want, spec) {
+		t.Errorf("its description is misread: %s", cmp.Diff(want, spec))
 	}
 
 	const said = "frozen off on n1/u1 for f1, outlet=3"

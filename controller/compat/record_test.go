@@ -37,9 +37,11 @@ type moment struct {
 }
 
 // One fence was released on a person's word. Another came from a ConfigMap, ran a fallback, and has a cordon yet to expire.
-const confirmed, expiring = "confirmed", "expiring"
+// A third is a requested repair, which is kept as it is, and has its policy's turn in the ledger.
+const confirmed, expiring, repair = "confirmed", "expiring", "repair"
 
 var moments = []moment{
+	{phase: api.PhaseFenced, machine: up, name: repair},
 	{phase: api.PhaseSuspected, machine: hung, then: []string{"off", "on"}},
 	{phase: api.PhaseHeld, machine: hung, then: []string{"off", "on"}},
 	{phase: api.PhaseFencing, machine: off, then: []string{"on"}},
@@ -102,6 +104,11 @@ func (m moment) reach(t *testing.T, c *labtest.Cluster, n *labtest.Node) *api.No
 		return n.Phase(m.phase)
 	case api.PhaseFencing:
 		bmc.SetQuirks(redfishmock.Quirks{OffDelay: 5 * time.Second})
+	}
+	if m.name == repair {
+		spec := api.NodeFenceSpec{NodeName: n.Name(), PolicyName: repair, Reason: "new firmware", Hold: true, Inputs: map[string]api.Value{"drain": "true"}}
+		must(t, c.Client.Create(t.Context(), &api.NodeFence{ObjectMeta: metav1.ObjectMeta{Name: n.Name()}, Spec: spec}))
+		return n.Phase(m.phase)
 	}
 	if m.name == expiring {
 		n.Hang()

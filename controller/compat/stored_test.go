@@ -80,6 +80,7 @@ func TestEveryReleasesFencesAreCarriedOn(t *testing.T) {
 			}
 			ledger, err := os.ReadFile(filepath.Join(release, "ledger.yaml"))
 			must(t, err)
+			wantLedgerUnderstood(t, ledger)
 			c.MustApply(string(ledger))
 			var checks []func()
 			for _, file := range files {
@@ -90,7 +91,7 @@ func TestEveryReleasesFencesAreCarriedOn(t *testing.T) {
 			for _, check := range checks {
 				check()
 			}
-			wantConfigsUnderstood(t, c)
+			wantConfigsUnderstood(t, c, release)
 		})
 	}
 }
@@ -122,6 +123,9 @@ func restore(t *testing.T, c *labtest.Cluster, file string) (check func()) {
 	if s.Machine == hung {
 		// These wait for a person.
 		n.Edit(f, func(spec *api.NodeFenceSpec) { spec.Approved, spec.Retry = []string{"power"}, 1 })
+	}
+	if f.Spec.Hold {
+		n.Edit(f, func(spec *api.NodeFenceSpec) { spec.Hold = false })
 	}
 	return func() {
 		c.Eventually(f.Name+" to end", func(ctx context.Context) error {

@@ -1,5 +1,4 @@
-# First: CGO_ENABLED=0 GOOS=linux go build -o agent .
 FROM scratch
-COPY agent /agent
+COPY agent-linux /agent
 USER 65532:65532
 ENTRYPOINT ["/agent"]

@@ -9,18 +9,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/nodefence/nodefence/internal/lab"
+	"github.com/nodefence/nodefence/internal/lab/source"
 	"github.com/nodefence/nodefence/internal/packaging/command"
 )
 
-var (
-	codeSpan = regexp.MustCompile("`([^`]+)`")
-	// commandLine ends where the shell would end it.
-	commandLine = regexp.MustCompile(`(?m)(?:^|[|&;(]|\bdo)[ \t]*(?:bin/)?(kubectl|helm|make|go|lab)((?:[ \t]+(?:"[^"]*"|'[^']*'|[^\s"'|&;#<>)])+)+)`)
-	shellWord   = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
-)
+var commandLine = regexp.MustCompile(`(?m)(?:^|[|&;(]|\bdo)[ \t]*(?:bin/)?(kubectl|helm|make|go|lab)` + source.ShellArguments)
 
 // linters check a program's arguments without doing what they say.
 var linters = map[string]func(ctx context.Context, args []string) error{
@@ -29,17 +26,14 @@ var linters = map[string]func(ctx context.Context, args []string) error{
 
 // lint returns what is wrong with the shell code on a page. It passes over the lines in done, and adds to them.
 func lint(ctx context.Context, page string, done map[string]bool) (problems []error) {
-	var code []string
-	for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
-		if block[1] == "sh" || block[1] == "shell" {
-			code = append(code, strings.ReplaceAll(block[2], "\\\n", " "))
-			if _, err := command.Output(exec.CommandContext(ctx, "sh", "-nc", block[2])); err != nil {
+	code := source.Spans(page)
+	for _, block := range source.Blocks(page) {
+		if block.Language == "sh" || block.Language == "shell" {
+			code = append(code, block.Joined())
+			if _, err := command.Output(exec.CommandContext(ctx, "sh", "-nc", block.Text)); err != nil {
 				problems = append(problems, err)
 			}
 		}
-	}
-	for _, span := range codeSpan.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
-		code = append(code, strings.ReplaceAll(span[1], "\n", " "))
 	}
 	for _, match := range commandLine.FindAllStringSubmatch(strings.Join(code, "\n"), -1) {
 		line := match[1] + match[2]
@@ -47,11 +41,7 @@ func lint(ctx context.Context, page string, done map[string]bool) (problems []er
 			continue
 		}
 		done[line] = true
-		var args []string
-		for _, word := range shellWord.FindAllString(match[2], -1) {
-			args = append(args, strings.NewReplacer(`"`, "", "'", "").Replace(word))
-		}
-		if err := linters[match[1]](ctx, args); err != nil {
+		if err := linters[match[1]](ctx, source.Words(match[2])); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", line, err))
 		}
 	}
@@ -90,8 +80,10 @@ func lintHelm(ctx context.Context, args []string) error {
 	return err
 }
 
+var buildLab = sync.OnceValues(func() (string, error) { return lab.Build("./test/cmd/lab") })
+
 func lintLab(ctx context.Context, args []string) error {
-	bin, err := lab.Build("./test/cmd/lab")
+	bin, err := buildLab()
 	if err == nil {
 		_, err = command.Output(exec.CommandContext(ctx, filepath.Join(bin, "lab"), askingForHelp(args)...))
 	}

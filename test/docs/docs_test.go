@@ -6,13 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"testing"
 )
 
 const root = "../.."
-
-var codeBlock = regexp.MustCompile("(?ms)^[ \t]*```(\\w*)[^\n]*\n(.*?)^[ \t]*```")
 
 // pages returns the text of each page by its path.
 func pages(t *testing.T) map[string]string {

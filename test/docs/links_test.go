@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/nodefence/nodefence/internal/lab/source"
 )
 
 var (
@@ -16,7 +18,7 @@ var (
 )
 
 func anchors(page string) (all []string) {
-	for _, match := range heading.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
+	for _, match := range heading.FindAllStringSubmatch(source.Prose(page), -1) {
 		all = append(all, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
 	}
 	return all
@@ -25,7 +27,7 @@ func anchors(page string) (all []string) {
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	all, checked := pages(t), 0
 	for path, page := range all {
-		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
+		for _, match := range link.FindAllStringSubmatch(source.Prose(page), -1) {
 			target, anchor := path, match[2]
 			if match[1] != "" {
 				target = filepath.Join(filepath.Dir(path), match[1])

@@ -12,9 +12,11 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 )
 
-const description = `{"name":"frozen","summary":"Switches nothing.",
-"params":[{"name":"outlet","type":"int","required":true,"aliases":["plug"]},{"name":"password","secret":true}],
-"actions":[{"name":"off","effect":"Stop","proves":true,"undo":"on","timeout":"1m30s"},{"name":"on","effect":"Restore"}]}`
+const description = `{"name":"frozen","summary":"Switches nothing.","defaultAction":"on",
+"params":[{"name":"outlet","help":"Which one.","type":"int","required":true,"aliases":["plug"]},{"name":"password","secret":true},
+	{"name":"bank","default":"a","choices":["a","b"]}],
+"actions":[{"name":"off","help":"Cuts it.","effect":"Stop","proves":true,"undo":"on","timeout":"1m30s"},{"name":"on","effect":"Restore"},
+	{"name":"free","effect":"Release","provedBy":"off"}]}`
 
 func main() {
 	plugin.Serve(&plugin.ServeConfig{

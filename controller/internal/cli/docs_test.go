@@ -11,13 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodefence/nodefence/controller/internal/cli/console"
 	"github.com/nodefence/nodefence/controller/internal/config"
 	"github.com/nodefence/nodefence/controller/internal/expr"
 	"github.com/nodefence/nodefence/controller/internal/manifest"
 	"github.com/nodefence/nodefence/controller/internal/params"
 	"github.com/nodefence/nodefence/controller/internal/properties"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/lab/source"
 )
 
 const (
@@ -78,9 +78,9 @@ func TestEveryFragmentOfAConfigInTheDocsLints(t *testing.T) {
 	const policy = "apiVersion: nodefence.io/v1alpha1\nkind: FencePolicy\nmetadata: {name: p}\nspec:\n  selector: {}\n  steps:\n  "
 	linted := 0
 	for _, page := range filesIn(t, "docs", ".md") {
-		for _, block := range codeBlock.FindAllStringSubmatch(read(t, page), -1) {
+		for _, block := range source.Blocks(read(t, page)) {
 			var whole string
-			switch kind, text := block[1], block[2]; {
+			switch kind, text := block.Language, block.Text; {
 			case kind == "properties":
 				whole = fmt.Sprintf(method, text)
 			case kind == "yaml" && strings.HasPrefix(text, "- "):
@@ -146,7 +146,6 @@ func TestTheManualsTablesAndOutputAreCurrent(t *testing.T) {
 		"cluster keys": keyTable(config.ClusterKeys()),
 		"method keys":  methodTable(),
 		"limits":       limitTable(),
-		"exit codes":   "```\n" + console.ExitCodesHelp + "\n```\n",
 		"plan":         "```console\n$ kubectl nodefence plan node1 -f node1.yaml\n" + run(first, "plan", "node1", "-f", "-").out + "```\n",
 		"lint": "```console\n$ sed s/address=/addrss=/ node1.yaml | kubectl nodefence lint -f -\n" +
 			run(strings.Replace(first, "address=", "addrss=", 1), "lint", "-f", "-").out + "```\n",

@@ -24,6 +24,7 @@ func Documents() []Document {
 		{"why", reflect.TypeFor[whycmd.Answer]()},
 		{"status", reflect.TypeFor[statuscmd.Cluster]()},
 		{"status NODE", reflect.TypeFor[statuscmd.Node]()},
+		{"status NODE -w", reflect.TypeFor[statuscmd.Fence]()},
 		{"check", reflect.TypeFor[checkcmd.Report]()},
 		{"fence", reflect.TypeFor[fencecmd.Report]()},
 		{"lint", reflect.TypeFor[lintcmd.Report]()},

@@ -2,12 +2,8 @@ package cli_test
 
 import (
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +17,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli/statuscmd"
 	"github.com/nodefence/nodefence/controller/internal/cli/survey"
 	"github.com/nodefence/nodefence/controller/internal/cli/whycmd"
+	"github.com/nodefence/nodefence/internal/lab/source"
 )
 
 const reference = root + "docs/cli.md"
@@ -115,7 +112,11 @@ var parts = []struct {
 func outputTable() string {
 	table := "| Of | Fields |\n|---|---|\n"
 	for _, document := range cli.Documents() {
-		table += fmt.Sprintf("| `%s` | %s |\n", document.Command, fieldsOf(document.Of))
+		shown := fieldsOf(document.Of)
+		if document.Of == reflect.TypeFor[statuscmd.Fence]() {
+			shown = "an Incident"
+		}
+		table += fmt.Sprintf("| `%s` | %s |\n", document.Command, shown)
 	}
 	for _, shape := range parts {
 		table += fmt.Sprintf("| %s | %s |\n", shape.title, fieldsOf(shape.of))
@@ -157,21 +158,10 @@ func shapeOf(of reflect.Type) string {
 }
 
 // constantsOf returns the values of a Go file's string constants of one type, or of those without a type if that is "".
-func constantsOf(t *testing.T, path, typeName string) (values []string) {
+func constantsOf(t *testing.T, path, typeName string) []string {
 	t.Helper()
-	file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+	values, err := source.Constants(path, typeName)
 	must(t, err)
-	ast.Inspect(file, func(node ast.Node) bool {
-		if spec, ok := node.(*ast.ValueSpec); ok && len(spec.Values) == 1 {
-			named, _ := spec.Type.(*ast.Ident)
-			if literal, ok := spec.Values[0].(*ast.BasicLit); ok && (named == nil && typeName == "" || named != nil && named.Name == typeName) {
-				value, err := strconv.Unquote(literal.Value)
-				must(t, err)
-				values = append(values, value)
-			}
-		}
-		return true
-	})
 	if len(values) == 0 {
 		t.Fatalf("%s has no constants of the type %q", path, typeName)
 	}

@@ -76,6 +76,14 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	return code
 }
 
+// NewRoot returns the commands as Run has them, with those that cobra adds, for the manual and for the check of what is promised.
+func NewRoot() *cobra.Command {
+	root := newRoot(cluster.NewConnection())
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	return root
+}
+
 func newRoot(kube *cluster.Connection) *cobra.Command {
 	root := &cobra.Command{
 		Use:         "kubectl-nodefence",

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/nodefence/nodefence/controller/internal/cli"
+	"github.com/nodefence/nodefence/internal/lab/source"
 )
 
 const runbook = root + "docs/runbook.md"
@@ -40,19 +41,15 @@ func TestTheRunbookAnswersEveryAlert(t *testing.T) {
 }
 
 var (
-	codeBlock = regexp.MustCompile("(?ms)^[ \t]*```(\\w*)[^\n]*\n(.*?)^[ \t]*```")
-	codeSpan  = regexp.MustCompile("`([^`]+)`")
-	// ourCommand ends where the shell would end it.
-	ourCommand  = regexp.MustCompile(`(?:kubectl nodefence|kubectl-nodefence)((?:[ \t]+(?:"[^"]*"|'[^']*'|[^\s"'|&;#<>)])+)+)`)
-	shellWord   = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
+	ourCommand  = regexp.MustCompile(`(?:kubectl nodefence|kubectl-nodefence)` + source.ShellArguments)
 	placeholder = regexp.MustCompile(`^(\$\{?\w+\}?|[A-Z]+)(\.\.\.|…)?$`)
 )
 
 // parse reads a command line as Run would. One in running text may leave its arguments out.
 func parse(line string, whole bool) error {
 	var args []string
-	for _, word := range shellWord.FindAllString(line, -1) {
-		args = append(args, placeholder.ReplaceAllString(strings.NewReplacer(`"`, "", "'", "").Replace(word), "placeholder"))
+	for _, word := range source.Words(line) {
+		args = append(args, placeholder.ReplaceAllString(word, "placeholder"))
 	}
 	cmd, args, err := cli.NewRoot().Find(args)
 	if err != nil {
@@ -80,17 +77,17 @@ func commandsIn(page string) map[string]bool {
 			commands[match[1]] = commands[match[1]] || whole
 		}
 	}
-	for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
-		for line := range strings.Lines(strings.ReplaceAll(block[2], "\\\n", " ")) {
+	for _, block := range source.Blocks(page) {
+		for line := range strings.Lines(block.Joined()) {
 			// Output can name a command in mid-sentence, and a synopsis is no command line.
-			typed := strings.HasPrefix(line, "$ ") || strings.HasPrefix(strings.TrimSpace(line), "kubectl ") || block[1] == "sh"
+			typed := strings.HasPrefix(line, "$ ") || strings.HasPrefix(strings.TrimSpace(line), "kubectl ") || block.Language == "sh"
 			if typed && !strings.Contains(line, " [") && !strings.Contains(line, " (") {
 				add(line, true)
 			}
 		}
 	}
-	for _, span := range codeSpan.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
-		add(strings.ReplaceAll(span[1], "\n", " "), false)
+	for _, span := range source.Spans(page) {
+		add(span, false)
 	}
 	return commands
 }

@@ -41,6 +41,8 @@ type Verdict struct {
 	Reason string
 	// Next is when mere ageing could change the verdict. It is zero if that can never happen.
 	Next time.Time
+
+	_ [0]func() // keeps the type from being compared, so that it may gain any field
 }
 
 // Classify judges one pod. Events about other objects are ignored.

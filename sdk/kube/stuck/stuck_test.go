@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -116,7 +117,7 @@ func TestClassify(t *testing.T) {
 			}
 			for form, pod := range map[string]*corev1.Pod{"whole": &s.Pod, "trimmed": stuck.Trim(&s.Pod)} {
 				for now, want := range map[time.Time]stuck.Verdict{turns.Add(-time.Second): before, turns: after} {
-					if got := stuck.Classify(pod, []*corev1.Event{&s.event}, stuck.DefaultRules(), now); got != want {
+					if got := stuck.Classify(pod, []*corev1.Event{&s.event}, stuck.DefaultRules(), now); !cmp.Equal(got, want) {
 						t.Errorf("%s, at the age of %s: got %+v, want %+v", form, now.Sub(born), got, want)
 					}
 				}

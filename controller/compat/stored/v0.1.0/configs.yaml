@@ -12,6 +12,16 @@ spec:
   - {name: release, agent: out-of-service}
   recover: {for: 2s}
 ---
+apiVersion: nodefence.io/v1alpha1
+kind: FencePolicy
+metadata: {name: repair}
+spec:
+  selector: {}
+  maxConcurrent: 1
+  steps:
+  - {name: cordon, agent: cordon, paramsFrom: {drain: fence.inputs.drain}}
+  - {name: gpu, agent: cc-mode-evict}
+---
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: fence-config-expiring, namespace: nodefence-system}
@@ -114,6 +124,10 @@ data:
     must_sucess=yes
     retries=2
     step_timeout=45
+    when=!node.controlPlane
+    approval=true
+    secret_name=secret-fence-method-dead-expiring
+    param.delay=5
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -130,3 +144,8 @@ metadata: {name: stored, namespace: nodefence-system}
 spec:
   template:
     spec: {policyName: every-field, inputs: {outlet: "3"}, dryRun: true}
+---
+apiVersion: nodefence.io/v1alpha1
+kind: NodeFenceRemediation
+metadata: {name: absent, namespace: nodefence-system}
+spec: {policyName: every-field, inputs: {outlet: "3"}, dryRun: true}

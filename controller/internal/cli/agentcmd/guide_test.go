@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
 	"github.com/nodefence/nodefence/internal/lab/programs"
+	"github.com/nodefence/nodefence/internal/lab/source"
 )
 
 func TestWithAnAPIServer(t *testing.T) {
@@ -61,17 +61,15 @@ func TestTheExampleBuildsInTheCheckoutAsItIs(t *testing.T) {
 	}
 }
 
-var codeBlock = regexp.MustCompile("(?ms)^```(\\w+) ?(\\S*)\n(.*?)^```$")
-
 // followGuide saves each block that names a file, runs each "sh" block, and runs and compares each "console" block.
 // A "shell" block needs Docker or a controller.
 func followGuide(t *testing.T, b *bench, l *lab.Lab) {
 	run := terminal(t, b.dir, l)
-	for _, block := range codeBlock.FindAllStringSubmatch(read(t, "../../../../docs/writing-an-agent.md"), -1) {
-		kind, file, body := block[1], block[2], strings.ReplaceAll(block[3], "http://strip.example", b.strip.URL())
+	for _, block := range source.Blocks(read(t, "../../../../docs/writing-an-agent.md")) {
+		kind, file, body := block.Language, block.File, strings.ReplaceAll(block.Text, "http://strip.example", b.strip.URL())
 		switch {
 		case file != "":
-			if diff := cmp.Diff(read(t, filepath.Join(example.Dir, file)), block[3]); diff != "" {
+			if diff := cmp.Diff(read(t, filepath.Join(example.Dir, file)), block.Text); diff != "" {
 				t.Errorf("%s differs (-example +guide):\n%s", file, diff)
 			}
 			must(t, os.WriteFile(filepath.Join(b.dir, file), []byte(body), 0o600))

@@ -11,21 +11,21 @@ fence:
   status:
     attempt: 1/2
     conditions:
-    - lastTransitionTime: "2026-12-25T15:26:37Z"
+    - lastTransitionTime: "2026-12-29T10:29:22Z"
       message: ""
       observedGeneration: 1
       reason: Starting
       status: Unknown
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T15:26:37Z"
+    - lastTransitionTime: "2026-12-29T10:29:22Z"
       message: ""
       observedGeneration: 1
       reason: Starting
       status: "False"
       type: Stalled
-    lastHeardAt: "2026-12-25T15:26:37.195539Z"
+    lastHeardAt: "2026-12-29T10:29:22.363061Z"
     message: starting the Job of power
-    nodeUID: fd604c18-5d91-4cde-8862-4c8c65dcd8c6
+    nodeUID: 10d0610c-110a-47b6-8170-a3bf0a513921
     phase: Checking
     plan:
       dryRun: true
@@ -37,7 +37,7 @@ fence:
         for: 2s
         when: '!node.ready || lease.stale'
     reason: Starting
-    startedAt: "2026-12-25T15:26:37.221900Z"
+    startedAt: "2026-12-29T10:29:22.579866Z"
     step: power
     steps:
     - action: "off"
@@ -47,10 +47,10 @@ fence:
       internal:
         jobs: 1
         open:
-        - name: checking-power-5mb0nqap-1
+        - name: checking-power-1j23k23h-1
       name: power
       proves: true
-      reachedAt: "2026-12-25T15:26:37.221900Z"
+      reachedAt: "2026-12-29T10:29:22.579866Z"
       retries: 1
       source:
         configMaps:
@@ -65,7 +65,7 @@ fence:
       stage: Fence
       state: Pending
       timeout: 20s
-    suspectedAt: "2026-12-25T15:26:37.221900Z"
+    suspectedAt: "2026-12-29T10:29:22.579866Z"
 machine: up
 node:
   annotations:
@@ -73,5 +73,5 @@ node:
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: "true"
-  uid: fd604c18-5d91-4cde-8862-4c8c65dcd8c6
+  uid: 10d0610c-110a-47b6-8170-a3bf0a513921
 then: null

@@ -4,33 +4,33 @@ fence:
   metadata:
     finalizers:
     - nodefence.io/undo
-    name: fencing-4fji6
+    name: fencing-ode5b
   spec:
     approved:
     - power
     nodeName: fencing
-    nodeUID: 4ccb2563-945c-4dc5-aeac-76d095dd773c
+    nodeUID: e5f263c1-8d80-458a-af87-217a2540f83a
     policyName: stored
     reason: '!node.ready || lease.stale'
     triggered: true
   status:
     attempt: 1/2
     conditions:
-    - lastTransitionTime: "2026-12-25T15:25:46Z"
+    - lastTransitionTime: "2026-12-29T10:28:22Z"
       message: ""
       observedGeneration: 2
       reason: Running
       status: Unknown
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T15:25:49Z"
+    - lastTransitionTime: "2026-12-29T10:28:25Z"
       message: ""
       observedGeneration: 2
       reason: Running
       status: "False"
       type: Stalled
-    lastHeardAt: "2026-12-25T15:25:42.927175Z"
-    message: sent off; system 1 of 127.0.0.1:44703 reads PoweringOff
-    nodeUID: 4ccb2563-945c-4dc5-aeac-76d095dd773c
+    lastHeardAt: "2026-12-29T10:28:15.856818Z"
+    message: sent off; system 1 of 127.0.0.1:44121 reads PoweringOff
+    nodeUID: e5f263c1-8d80-458a-af87-217a2540f83a
     phase: Fencing
     plan:
       kind: FencePolicy
@@ -41,54 +41,54 @@ fence:
         for: 2s
         when: '!node.ready || lease.stale'
     reason: Running
-    startedAt: "2026-12-25T15:25:48.938433Z"
+    startedAt: "2026-12-29T10:28:24.863353Z"
     step: power
     steps:
     - action: cordon
       agent: cordon
       attempts:
-      - finishedAt: "2026-12-25T15:25:49.027228Z"
-        job: fencing-cordon-llrv58n1-1
+      - finishedAt: "2026-12-29T10:28:24.916427Z"
+        job: fencing-cordon-hs021ges-1
         message: fencing is cordoned
         outcome: Succeeded
-        startedAt: "2026-12-25T15:25:48.938433Z"
+        startedAt: "2026-12-29T10:28:24.863353Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T15:25:49.027228Z"
+      finishedAt: "2026-12-29T10:28:24.916427Z"
       internal:
         jobs: 1
       message: fencing is cordoned
       name: cordon
-      reachedAt: "2026-12-25T15:25:48.938433Z"
+      reachedAt: "2026-12-29T10:28:24.863353Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T15:25:48.938433Z"
+      startedAt: "2026-12-29T10:28:24.863353Z"
       state: Succeeded
       timeout: 1m0s
       undo: uncordon
     - action: pause
       agent: cc-mode-evict
       attempts:
-      - finishedAt: "2026-12-25T15:25:49.110449Z"
-        job: fencing-gpu-nrdli5h7-1
+      - finishedAt: "2026-12-29T10:28:24.959200Z"
+        job: fencing-gpu-g0j06ij4-1
         message: paused vfio-manager
         outcome: Succeeded
-        startedAt: "2026-12-25T15:25:49.027228Z"
+        startedAt: "2026-12-29T10:28:24.916427Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T15:25:49.110449Z"
+      finishedAt: "2026-12-29T10:28:24.959200Z"
       internal:
         jobs: 1
       message: paused vfio-manager
       name: gpu
-      reachedAt: "2026-12-25T15:25:49.027228Z"
+      reachedAt: "2026-12-29T10:28:24.916427Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T15:25:49.027228Z"
+      startedAt: "2026-12-29T10:28:24.916427Z"
       state: Succeeded
       timeout: 1m0s
       undo: restore
@@ -96,19 +96,19 @@ fence:
       agent: redfish
       approval: true
       attempts:
-      - job: fencing-power-c70nilhl-2
-        startedAt: "2026-12-25T15:25:49.515276Z"
+      - job: fencing-power-lk0e55r7-2
+        startedAt: "2026-12-29T10:28:25.147348Z"
       changed: true
       effect: Stop
       internal:
         jobs: 2
         open:
-        - name: fencing-power-c70nilhl-2
+        - name: fencing-power-lk0e55r7-2
           permitted: true
-      message: sent off; system 1 of 127.0.0.1:44703 reads PoweringOff
+      message: sent off; system 1 of 127.0.0.1:44121 reads PoweringOff
       name: power
       proves: true
-      reachedAt: "2026-12-25T15:25:49.110449Z"
+      reachedAt: "2026-12-29T10:28:24.959200Z"
       retries: 1
       source:
         configMaps:
@@ -121,7 +121,7 @@ fence:
         - name: secret-fence-method-bmc-fencing
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T15:25:49.515276Z"
+      startedAt: "2026-12-29T10:28:25.147348Z"
       state: Running
       timeout: 20s
     - action: release
@@ -130,7 +130,7 @@ fence:
       internal:
         jobs: 2
         open:
-        - name: fencing-release-rq7dol0o-2
+        - name: fencing-release-c60reapk-2
       name: release
       retries: 2
       source:
@@ -180,18 +180,18 @@ fence:
       stage: Undo
       state: Pending
       timeout: 1m0s
-    suspectedAt: "2026-12-25T15:25:46.967442Z"
+    suspectedAt: "2026-12-29T10:28:22.865779Z"
 machine: "off"
 node:
   annotations:
     node.alpha.kubernetes.io/ttl: "0"
-    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"fencing-4fji6","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
-    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"fencing-4fji6","reason":"!node.ready
-      || lease.stale","since":"2026-12-25T15:25:48Z"}]}'
+    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"fencing-ode5b","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
+    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"fencing-ode5b","reason":"!node.ready
+      || lease.stale","since":"2026-12-29T10:28:24Z"}]}'
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: paused-for-cc-mode-change
-  uid: 4ccb2563-945c-4dc5-aeac-76d095dd773c
+  uid: e5f263c1-8d80-458a-af87-217a2540f83a
   unschedulable: true
 then:
 - "on"

@@ -4,36 +4,36 @@ fence:
   metadata:
     finalizers:
     - nodefence.io/undo
-    name: gaveup-ogbh8
+    name: gaveup-b8q65
   spec:
     approved:
     - power
     nodeName: gaveup
-    nodeUID: 9a8ba1ee-a874-463f-a9cb-2e17347ff585
+    nodeUID: ea329b55-eec2-42d0-b447-1c780af50a26
     policyName: stored
     reason: '!node.ready || lease.stale'
     triggered: true
   status:
     attempt: 2/2
     conditions:
-    - lastTransitionTime: "2026-12-25T15:25:57Z"
+    - lastTransitionTime: "2026-12-29T10:28:35Z"
       message: ""
       observedGeneration: 2
       reason: StepFailed
       status: "False"
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T15:25:57Z"
+    - lastTransitionTime: "2026-12-29T10:28:35Z"
       message: ""
       observedGeneration: 2
       reason: StepFailed
       status: "True"
       type: Stalled
-    lastHeardAt: "2026-12-25T15:25:50.783275Z"
-    message: 'power gave up: cannot reach 127.0.0.1:37587 (EOF): check address, the
+    lastHeardAt: "2026-12-29T10:28:26.299205Z"
+    message: 'power gave up: cannot reach 127.0.0.1:42807 (EOF): check address, the
       network path to it, and that it has power; mend it, then run kubectl nodefence
       retry gaveup; or switch the machine off yourself and run kubectl nodefence confirm
       gaveup'
-    nodeUID: 9a8ba1ee-a874-463f-a9cb-2e17347ff585
+    nodeUID: ea329b55-eec2-42d0-b447-1c780af50a26
     phase: GaveUp
     plan:
       kind: FencePolicy
@@ -44,54 +44,54 @@ fence:
         for: 2s
         when: '!node.ready || lease.stale'
     reason: StepFailed
-    startedAt: "2026-12-25T15:25:56.793885Z"
+    startedAt: "2026-12-29T10:28:35.305194Z"
     step: power
     steps:
     - action: cordon
       agent: cordon
       attempts:
-      - finishedAt: "2026-12-25T15:25:56.876301Z"
-        job: gaveup-cordon-5bfan2nh-1
+      - finishedAt: "2026-12-29T10:28:35.358569Z"
+        job: gaveup-cordon-8pa9o5i7-1
         message: gaveup is cordoned
         outcome: Succeeded
-        startedAt: "2026-12-25T15:25:56.793885Z"
+        startedAt: "2026-12-29T10:28:35.305194Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T15:25:56.876301Z"
+      finishedAt: "2026-12-29T10:28:35.358569Z"
       internal:
         jobs: 1
       message: gaveup is cordoned
       name: cordon
-      reachedAt: "2026-12-25T15:25:56.793885Z"
+      reachedAt: "2026-12-29T10:28:35.305194Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T15:25:56.793885Z"
+      startedAt: "2026-12-29T10:28:35.305194Z"
       state: Succeeded
       timeout: 1m0s
       undo: uncordon
     - action: pause
       agent: cc-mode-evict
       attempts:
-      - finishedAt: "2026-12-25T15:25:56.956572Z"
-        job: gaveup-gpu-jh31f7je-1
+      - finishedAt: "2026-12-29T10:28:35.410806Z"
+        job: gaveup-gpu-lbjh3edd-1
         message: paused vfio-manager
         outcome: Succeeded
-        startedAt: "2026-12-25T15:25:56.876301Z"
+        startedAt: "2026-12-29T10:28:35.358569Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T15:25:56.956572Z"
+      finishedAt: "2026-12-29T10:28:35.410806Z"
       internal:
         jobs: 1
       message: paused vfio-manager
       name: gpu
-      reachedAt: "2026-12-25T15:25:56.876301Z"
+      reachedAt: "2026-12-29T10:28:35.358569Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T15:25:56.876301Z"
+      startedAt: "2026-12-29T10:28:35.358569Z"
       state: Succeeded
       timeout: 1m0s
       undo: restore
@@ -99,29 +99,29 @@ fence:
       agent: redfish
       approval: true
       attempts:
-      - finishedAt: "2026-12-25T15:25:57.384732Z"
-        job: gaveup-power-169je481-2
-        message: 'cannot reach 127.0.0.1:37587 (EOF): check address, the network path
+      - finishedAt: "2026-12-29T10:28:35.758176Z"
+        job: gaveup-power-t9pdtguo-2
+        message: 'cannot reach 127.0.0.1:42807 (EOF): check address, the network path
           to it, and that it has power'
         outcome: Failed
-        startedAt: "2026-12-25T15:25:57.325497Z"
-      - finishedAt: "2026-12-25T15:25:57.663063Z"
-        job: gaveup-power-169je481-3
-        message: 'cannot reach 127.0.0.1:37587 (EOF): check address, the network path
+        startedAt: "2026-12-29T10:28:35.734451Z"
+      - finishedAt: "2026-12-29T10:28:35.885750Z"
+        job: gaveup-power-t9pdtguo-3
+        message: 'cannot reach 127.0.0.1:42807 (EOF): check address, the network path
           to it, and that it has power'
         outcome: Failed
-        startedAt: "2026-12-25T15:25:57.582979Z"
+        startedAt: "2026-12-29T10:28:35.863251Z"
       effect: Stop
       failures: 2
-      finishedAt: "2026-12-25T15:25:57.663063Z"
+      finishedAt: "2026-12-29T10:28:35.885750Z"
       internal:
         jobs: 3
-        revision: 5d5gjhkplkim
-      message: 'cannot reach 127.0.0.1:37587 (EOF): check address, the network path
+        revision: utln7l35e8p5
+      message: 'cannot reach 127.0.0.1:42807 (EOF): check address, the network path
         to it, and that it has power'
       name: power
       proves: true
-      reachedAt: "2026-12-25T15:25:56.956572Z"
+      reachedAt: "2026-12-29T10:28:35.410806Z"
       retries: 1
       source:
         configMaps:
@@ -134,7 +134,7 @@ fence:
         - name: secret-fence-method-bmc-gaveup
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T15:25:57.325497Z"
+      startedAt: "2026-12-29T10:28:35.734451Z"
       state: Failed
       timeout: 20s
     - action: release
@@ -191,18 +191,18 @@ fence:
       stage: Undo
       state: Pending
       timeout: 1m0s
-    suspectedAt: "2026-12-25T15:25:54.801186Z"
+    suspectedAt: "2026-12-29T10:28:33.309304Z"
 machine: hung
 node:
   annotations:
     node.alpha.kubernetes.io/ttl: "0"
-    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"gaveup-ogbh8","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
-    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"gaveup-ogbh8","reason":"!node.ready
-      || lease.stale","since":"2026-12-25T15:25:56Z"}]}'
+    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"gaveup-b8q65","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
+    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"gaveup-b8q65","reason":"!node.ready
+      || lease.stale","since":"2026-12-29T10:28:35Z"}]}'
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: paused-for-cc-mode-change
-  uid: 9a8ba1ee-a874-463f-a9cb-2e17347ff585
+  uid: ea329b55-eec2-42d0-b447-1c780af50a26
   unschedulable: true
 then:
 - "off"

@@ -4,31 +4,31 @@ fence:
   metadata:
     finalizers:
     - nodefence.io/undo
-    name: held-rtb9f
+    name: held-lccet
   spec:
     nodeName: held
-    nodeUID: 7c5ba0eb-74eb-4652-bcf8-57bc6bd7c97a
+    nodeUID: 08d492e1-44c1-4d0b-85ac-1e40aa832f4b
     policyName: stored
     reason: '!node.ready || lease.stale'
     triggered: true
   status:
     attempt: 1/2
     conditions:
-    - lastTransitionTime: "2026-12-25T15:25:40Z"
+    - lastTransitionTime: "2026-12-29T10:28:13Z"
       message: ""
       observedGeneration: 1
       reason: Approval
       status: Unknown
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T15:25:42Z"
+    - lastTransitionTime: "2026-12-29T10:28:15Z"
       message: ""
       observedGeneration: 1
       reason: Approval
       status: "True"
       type: Stalled
-    lastHeardAt: "2026-12-25T15:25:36.454875Z"
+    lastHeardAt: "2026-12-29T10:28:06.550603Z"
     message: 'power needs approval: run kubectl nodefence approve held'
-    nodeUID: 7c5ba0eb-74eb-4652-bcf8-57bc6bd7c97a
+    nodeUID: 08d492e1-44c1-4d0b-85ac-1e40aa832f4b
     phase: Held
     plan:
       kind: FencePolicy
@@ -39,54 +39,54 @@ fence:
         for: 2s
         when: '!node.ready || lease.stale'
     reason: Approval
-    startedAt: "2026-12-25T15:25:42.462856Z"
+    startedAt: "2026-12-29T10:28:15.559083Z"
     step: power
     steps:
     - action: cordon
       agent: cordon
       attempts:
-      - finishedAt: "2026-12-25T15:25:42.553348Z"
-        job: held-cordon-s54fi4f1-1
+      - finishedAt: "2026-12-29T10:28:15.612819Z"
+        job: held-cordon-fg7pgte2-1
         message: held is cordoned
         outcome: Succeeded
-        startedAt: "2026-12-25T15:25:42.462856Z"
+        startedAt: "2026-12-29T10:28:15.559083Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T15:25:42.553348Z"
+      finishedAt: "2026-12-29T10:28:15.612819Z"
       internal:
         jobs: 1
       message: held is cordoned
       name: cordon
-      reachedAt: "2026-12-25T15:25:42.462856Z"
+      reachedAt: "2026-12-29T10:28:15.559083Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T15:25:42.462856Z"
+      startedAt: "2026-12-29T10:28:15.559083Z"
       state: Succeeded
       timeout: 1m0s
       undo: uncordon
     - action: pause
       agent: cc-mode-evict
       attempts:
-      - finishedAt: "2026-12-25T15:25:42.644388Z"
-        job: held-gpu-dkcthmg9-1
+      - finishedAt: "2026-12-29T10:28:15.679269Z"
+        job: held-gpu-rl6rlthc-1
         message: paused vfio-manager
         outcome: Succeeded
-        startedAt: "2026-12-25T15:25:42.553348Z"
+        startedAt: "2026-12-29T10:28:15.612819Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T15:25:42.644388Z"
+      finishedAt: "2026-12-29T10:28:15.679269Z"
       internal:
         jobs: 1
       message: paused vfio-manager
       name: gpu
-      reachedAt: "2026-12-25T15:25:42.553348Z"
+      reachedAt: "2026-12-29T10:28:15.612819Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T15:25:42.553348Z"
+      startedAt: "2026-12-29T10:28:15.612819Z"
       state: Succeeded
       timeout: 1m0s
       undo: restore
@@ -98,7 +98,7 @@ fence:
         jobs: 1
       name: power
       proves: true
-      reachedAt: "2026-12-25T15:25:42.644388Z"
+      reachedAt: "2026-12-29T10:28:15.679269Z"
       retries: 1
       source:
         configMaps:
@@ -167,18 +167,18 @@ fence:
       stage: Undo
       state: Pending
       timeout: 1m0s
-    suspectedAt: "2026-12-25T15:25:40.472367Z"
+    suspectedAt: "2026-12-29T10:28:13.567527Z"
 machine: hung
 node:
   annotations:
     node.alpha.kubernetes.io/ttl: "0"
-    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"held-rtb9f","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
-    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"held-rtb9f","reason":"!node.ready
-      || lease.stale","since":"2026-12-25T15:25:42Z"}]}'
+    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"held-lccet","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
+    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"held-lccet","reason":"!node.ready
+      || lease.stale","since":"2026-12-29T10:28:15Z"}]}'
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: paused-for-cc-mode-change
-  uid: 7c5ba0eb-74eb-4652-bcf8-57bc6bd7c97a
+  uid: 08d492e1-44c1-4d0b-85ac-1e40aa832f4b
   unschedulable: true
 then:
 - "off"

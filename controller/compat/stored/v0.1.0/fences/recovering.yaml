@@ -4,36 +4,36 @@ fence:
   metadata:
     finalizers:
     - nodefence.io/undo
-    name: recovering-bliod
+    name: recovering-1od39
   spec:
     approved:
     - power
     nodeName: recovering
-    nodeUID: 2107ba10-9299-4a3b-b85a-f546c5787565
+    nodeUID: 6010e3f7-5381-4b97-8d5e-cc001bc0ee02
     policyName: stored
     reason: '!node.ready || lease.stale'
     triggered: true
   status:
     attempt: "1"
     conditions:
-    - lastTransitionTime: "2026-12-25T15:26:13Z"
+    - lastTransitionTime: "2026-12-29T10:28:55Z"
       message: ""
       observedGeneration: 2
-      reason: Starting
+      reason: Running
       status: "True"
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T15:26:12Z"
+    - lastTransitionTime: "2026-12-29T10:28:54Z"
       message: ""
       observedGeneration: 2
-      reason: Starting
+      reason: Running
       status: "False"
       type: Stalled
     internal:
       interrupted: true
-      stoppedHeartbeat: 1798212365694263|1798212365|49783a09-0b9d-4f08-a161-26fe58bc60bd
-    lastHeardAt: "2026-12-25T15:26:05.729648Z"
-    message: starting the Job of undo/release
-    nodeUID: 2107ba10-9299-4a3b-b85a-f546c5787565
+      stoppedHeartbeat: 1798540125741786|1798540125|2f1815da-3f00-4e74-91fb-2c45b53a3dc6
+    lastHeardAt: "2026-12-29T10:28:45.749914Z"
+    message: running out-of-service undo
+    nodeUID: 6010e3f7-5381-4b97-8d5e-cc001bc0ee02
     phase: Recovering
     plan:
       kind: FencePolicy
@@ -45,62 +45,62 @@ fence:
         when: '!node.ready || lease.stale'
     proof: Observed
     proofs:
-    - at: "2026-12-25T15:26:12.569374Z"
+    - at: "2026-12-29T10:28:55.296709Z"
       by: power
       kind: Observed
-      message: system 1 of 127.0.0.1:46833 reads Off
+      message: system 1 of 127.0.0.1:36247 reads Off
       verified: true
-    reason: Starting
-    releasedAt: "2026-12-25T15:26:12.808007Z"
-    returnedAt: "2026-12-25T15:26:15.188848Z"
-    startedAt: "2026-12-25T15:26:11.737540Z"
+    reason: Running
+    releasedAt: "2026-12-29T10:28:55.587940Z"
+    returnedAt: "2026-12-29T10:28:57.962787Z"
+    startedAt: "2026-12-29T10:28:54.757591Z"
     step: undo/release
     steps:
     - action: cordon
       agent: cordon
       attempts:
-      - finishedAt: "2026-12-25T15:26:11.937112Z"
-        job: recovering-cordon-qvvh7fb1-1
+      - finishedAt: "2026-12-29T10:28:54.830785Z"
+        job: recovering-cordon-71t36vri-1
         message: recovering is cordoned
         outcome: Succeeded
-        startedAt: "2026-12-25T15:26:11.737540Z"
+        startedAt: "2026-12-29T10:28:54.757591Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T15:26:11.937112Z"
+      finishedAt: "2026-12-29T10:28:54.830785Z"
       internal:
         jobs: 1
       message: recovering is cordoned
       name: cordon
-      reachedAt: "2026-12-25T15:26:11.737540Z"
+      reachedAt: "2026-12-29T10:28:54.757591Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T15:26:11.737540Z"
+      startedAt: "2026-12-29T10:28:54.757591Z"
       state: Succeeded
       timeout: 1m0s
       undo: uncordon
     - action: pause
       agent: cc-mode-evict
       attempts:
-      - finishedAt: "2026-12-25T15:26:12.061487Z"
-        job: recovering-gpu-7vhv09li-1
+      - finishedAt: "2026-12-29T10:28:54.899625Z"
+        job: recovering-gpu-7586ropm-1
         message: paused vfio-manager
         outcome: Succeeded
-        startedAt: "2026-12-25T15:26:11.937112Z"
+        startedAt: "2026-12-29T10:28:54.830785Z"
       changed: true
       effect: Disrupt
-      finishedAt: "2026-12-25T15:26:12.061487Z"
+      finishedAt: "2026-12-29T10:28:54.899625Z"
       internal:
         jobs: 1
       message: paused vfio-manager
       name: gpu
-      reachedAt: "2026-12-25T15:26:11.937112Z"
+      reachedAt: "2026-12-29T10:28:54.830785Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T15:26:11.937112Z"
+      startedAt: "2026-12-29T10:28:54.830785Z"
       state: Succeeded
       timeout: 1m0s
       undo: restore
@@ -108,20 +108,20 @@ fence:
       agent: redfish
       approval: true
       attempts:
-      - finishedAt: "2026-12-25T15:26:12.679414Z"
-        job: recovering-power-iqdgmkdl-2
-        message: system 1 of 127.0.0.1:46833 reads Off
+      - finishedAt: "2026-12-29T10:28:55.444623Z"
+        job: recovering-power-r3m4mbbu-2
+        message: system 1 of 127.0.0.1:36247 reads Off
         outcome: Succeeded
-        startedAt: "2026-12-25T15:26:12.569374Z"
+        startedAt: "2026-12-29T10:28:55.296709Z"
       changed: true
       effect: Stop
-      finishedAt: "2026-12-25T15:26:12.679414Z"
+      finishedAt: "2026-12-29T10:28:55.444623Z"
       internal:
         jobs: 2
-      message: system 1 of 127.0.0.1:46833 reads Off
+      message: system 1 of 127.0.0.1:36247 reads Off
       name: power
       proves: true
-      reachedAt: "2026-12-25T15:26:12.061487Z"
+      reachedAt: "2026-12-29T10:28:54.899625Z"
       retries: 1
       source:
         configMaps:
@@ -134,51 +134,51 @@ fence:
         - name: secret-fence-method-bmc-recovering
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T15:26:12.569374Z"
+      startedAt: "2026-12-29T10:28:55.296709Z"
       state: Succeeded
       timeout: 20s
     - action: release
       agent: out-of-service
       attempts:
-      - finishedAt: "2026-12-25T15:26:12.808007Z"
-        job: recovering-release-86tf3afm-2
+      - finishedAt: "2026-12-29T10:28:55.587940Z"
+        job: recovering-release-tu8fbfn8-2
         message: recovering is out of service
         outcome: Succeeded
-        startedAt: "2026-12-25T15:26:12.679414Z"
+        startedAt: "2026-12-29T10:28:55.444623Z"
       changed: true
       effect: Release
-      finishedAt: "2026-12-25T15:26:12.808007Z"
+      finishedAt: "2026-12-29T10:28:55.587940Z"
       internal:
         jobs: 2
       message: recovering is out of service
       name: release
       outputs:
         workloads: ""
-      reachedAt: "2026-12-25T15:26:12.679414Z"
+      reachedAt: "2026-12-29T10:28:55.444623Z"
       retries: 2
       source:
         podTemplate: runners
       stage: Fence
-      startedAt: "2026-12-25T15:26:12.679414Z"
+      startedAt: "2026-12-29T10:28:55.444623Z"
       state: Succeeded
       timeout: 1m0s
       undo: undo
     - action: "on"
       agent: redfish
       attempts:
-      - finishedAt: "2026-12-25T15:26:13.203546Z"
-        job: recovering-power-on-io3hl1f5-1
-        message: system 1 of 127.0.0.1:46833 reads On
+      - finishedAt: "2026-12-29T10:28:55.952436Z"
+        job: recovering-power-on-huive5c5-1
+        message: system 1 of 127.0.0.1:36247 reads On
         outcome: Succeeded
-        startedAt: "2026-12-25T15:26:13.041229Z"
+        startedAt: "2026-12-29T10:28:55.875423Z"
       changed: true
       effect: Restore
-      finishedAt: "2026-12-25T15:26:13.203546Z"
+      finishedAt: "2026-12-29T10:28:55.952436Z"
       internal:
         jobs: 1
-      message: system 1 of 127.0.0.1:46833 reads On
+      message: system 1 of 127.0.0.1:36247 reads On
       name: power-on
-      reachedAt: "2026-12-25T15:26:12.808007Z"
+      reachedAt: "2026-12-29T10:28:55.587940Z"
       retries: 1
       reverses: power
       source:
@@ -192,7 +192,7 @@ fence:
         - name: secret-fence-method-bmc-recovering
           optional: true
       stage: Fence
-      startedAt: "2026-12-25T15:26:13.041229Z"
+      startedAt: "2026-12-29T10:28:55.875423Z"
       state: Succeeded
       timeout: 20s
     - action: uncordon
@@ -223,9 +223,10 @@ fence:
       internal:
         jobs: 1
         open:
-        - name: recovering-undo-release-1bcctdpt-1
+        - name: recovering-undo-release-d60o8tu9-1
+          permitted: true
       name: undo/release
-      reachedAt: "2026-12-25T15:26:15.188848Z"
+      reachedAt: "2026-12-29T10:28:57.962787Z"
       retries: 2
       reverses: release
       source:
@@ -233,23 +234,17 @@ fence:
       stage: Undo
       state: Pending
       timeout: 1m0s
-    suspectedAt: "2026-12-25T15:26:09.758747Z"
+    suspectedAt: "2026-12-29T10:28:52.774215Z"
 machine: up
 node:
   annotations:
     node.alpha.kubernetes.io/ttl: "0"
-    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"recovering-bliod","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
-    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"recovering-bliod","reason":"!node.ready
-      || lease.stale","since":"2026-12-25T15:26:11Z"}]}'
-    nodefence.io/out-of-service: '{"v":1,"holders":[{"fence":"recovering-bliod","taintAdded":"2026-12-25T15:26:12Z"}]}'
+    nodefence.io/cc-mode-evict: '{"v":1,"holders":[{"fence":"recovering-1od39","paused":[{"label":"nvidia.com/gpu.deploy.vfio-manager","token":"paused-for-cc-mode-change"}]}]}'
+    nodefence.io/cordon: '{"v":1,"holders":[{"fence":"recovering-1od39","reason":"!node.ready
+      || lease.stale","since":"2026-12-29T10:28:54Z"}]}'
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: paused-for-cc-mode-change
-  taints:
-  - effect: NoExecute
-    key: node.kubernetes.io/out-of-service
-    timeAdded: "2026-12-25T15:26:12Z"
-    value: nodeshutdown
-  uid: 2107ba10-9299-4a3b-b85a-f546c5787565
+  uid: 6010e3f7-5381-4b97-8d5e-cc001bc0ee02
   unschedulable: true
 then: null

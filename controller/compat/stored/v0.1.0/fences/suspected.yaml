@@ -4,30 +4,30 @@ fence:
   metadata:
     finalizers:
     - nodefence.io/undo
-    name: suspected-ksgp8
+    name: suspected-niu4q
   spec:
     nodeName: suspected
-    nodeUID: 29a2ead8-f2ec-4852-b6c7-d61dc0dda604
+    nodeUID: 69139267-84cc-4bd9-9f09-0630860b3e20
     policyName: stored
     reason: '!node.ready || lease.stale'
     triggered: true
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T15:25:36Z"
+    - lastTransitionTime: "2026-12-29T10:28:06Z"
       message: ""
       observedGeneration: 1
       reason: Grace
       status: Unknown
       type: Succeeded
-    - lastTransitionTime: "2026-12-25T15:25:36Z"
+    - lastTransitionTime: "2026-12-29T10:28:06Z"
       message: ""
       observedGeneration: 1
       reason: Grace
       status: "False"
       type: Stalled
-    lastHeardAt: "2026-12-25T15:25:32.175066Z"
+    lastHeardAt: "2026-12-29T10:27:59.233903Z"
     message: '`!node.ready || lease.stale` must hold for 2s'
-    nodeUID: 29a2ead8-f2ec-4852-b6c7-d61dc0dda604
+    nodeUID: 69139267-84cc-4bd9-9f09-0630860b3e20
     phase: Suspected
     plan:
       kind: FencePolicy
@@ -45,7 +45,7 @@ fence:
       internal:
         jobs: 1
         open:
-        - name: suspected-cordon-atss6nbf-1
+        - name: suspected-cordon-vnjpapdv-1
       name: cordon
       retries: 2
       source:
@@ -60,7 +60,7 @@ fence:
       internal:
         jobs: 1
         open:
-        - name: suspected-gpu-anjp6nhs-1
+        - name: suspected-gpu-ko69rl2s-1
       name: gpu
       retries: 2
       source:
@@ -76,7 +76,7 @@ fence:
       internal:
         jobs: 1
         open:
-        - name: suspected-power-h304kkiv-1
+        - name: suspected-power-jag8hona-1
       name: power
       proves: true
       retries: 1
@@ -99,7 +99,7 @@ fence:
       internal:
         jobs: 1
         open:
-        - name: suspected-release-3tajkmj0-1
+        - name: suspected-release-3a9g1p29-1
       name: release
       retries: 2
       source:
@@ -127,7 +127,7 @@ fence:
       stage: Fence
       state: Pending
       timeout: 20s
-    suspectedAt: "2026-12-25T15:25:36.194576Z"
+    suspectedAt: "2026-12-29T10:28:06.246233Z"
 machine: hung
 node:
   annotations:
@@ -135,7 +135,7 @@ node:
     volumes.kubernetes.io/controller-managed-attach-detach: "true"
   labels:
     nvidia.com/gpu.deploy.vfio-manager: "true"
-  uid: 29a2ead8-f2ec-4852-b6c7-d61dc0dda604
+  uid: 69139267-84cc-4bd9-9f09-0630860b3e20
 then:
 - "off"
 - "on"
