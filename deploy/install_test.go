@@ -25,8 +25,8 @@ import (
 // The lab's pods share this machine's ports.
 const anyPort = "--http-address=127.0.0.1:0"
 
-// quick shortens the waits, and keeps a loaded machine's late heartbeats from counting as a storm.
-var quick = slices.Concat(labtest.Quick, labtest.Unguarded)
+// quick shortens the waits, and keeps a loaded machine's late heartbeats from costing a Job or counting as a storm.
+var quick = lab.Override(labtest.Quick, append([]string{"lease_timeout=30s"}, labtest.Unguarded...))
 
 // An emptyCluster has three nodes that can pull r.invalid's images, and nothing of nodefence.
 type emptyCluster struct {

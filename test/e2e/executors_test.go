@@ -235,7 +235,7 @@ func TestAHeartbeatJustBeforeAnOffLandsIsNoReturn(t *testing.T) {
 	// The node must be well for longer than lease_timeout, or its one moment of life would be a recovery.
 	c.MustApply(policyFor(n, `
   trigger: {when: "!node.ready || lease.stale"}
-  recover: {for: 8s}
+  recover: {for: 11s}
   steps:
   - {name: power, agent: redfish, method: power}
   - {name: out-of-service, agent: out-of-service}`))
@@ -249,7 +249,7 @@ func TestAHeartbeatJustBeforeAnOffLandsIsNoReturn(t *testing.T) {
 	n.Says("sent off")
 	n.Kubelet.Boot()
 	n.Fence("hear the node", func(f *api.NodeFence) bool { return f.Status.Interrupted || f.Status.ReturnedAt != nil })
-	n.SetBootDelay(8 * time.Second)
+	n.SetBootDelay(labtest.LeaseTimeout + 4*time.Second)
 	n.SetPower(false)
 
 	n.Phase(api.PhaseRecovered)

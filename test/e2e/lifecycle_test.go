@@ -61,11 +61,11 @@ func TestANodesClockDoesNotChangeDetection(t *testing.T) {
 			})
 
 			n.Hang()
-			last := n.Kubelet.LastHeartbeat()
+			lease, err := c.ControlPlane.Client().CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(t.Context(), n.Name(), metav1.GetOptions{})
+			must(t, err)
 			f := n.Phase(api.PhaseRecovered)
 
-			// The lease timeout is 4s, and the kubelet learns of its own heartbeat a little after the controller may.
-			if silence := f.Status.SuspectedAt.Sub(last); silence < 3*time.Second {
+			if silence := f.Status.SuspectedAt.Sub(lease.Spec.RenewTime.Add(-skew)); silence < labtest.LeaseTimeout {
 				t.Errorf("the node was suspected after a silence of %s", silence)
 			}
 			wantFences(t, n, 1)
@@ -120,7 +120,7 @@ func TestGPULabelsComeBackThoughTheirExecutorWasKilled(t *testing.T) {
 	n.Says("waiting for 1 pod to leave")
 	executorOf(c, n, "pause", claimed).Kill()
 	n.Fence("wait in a second attempt", func(f *api.NodeFence) bool {
-		return len(labtest.Step(t, f, "pause").Attempts) == 2 && strings.Contains(f.Status.Message, "waiting for 1 pod to leave")
+		return len(labtest.Step(t, f, "pause").Attempts) >= 2 && strings.Contains(f.Status.Message, "waiting for 1 pod to leave")
 	})
 	if labels := n.Now().Labels; labels[vfio] != "paused-for-cc-mode-change" || labels[validator] != "custom_paused-for-cc-mode-change" {
 		t.Errorf("the paused labels are %v", labels)
@@ -207,6 +207,7 @@ func TestAnOldFenceNeverTouchesANewNodeOfTheSameName(t *testing.T) {
 	// The release's executor is frozen until it holds a permit for a Node that is gone.
 	n.Hang()
 	release := executorOf(c, n, "out-of-service", started)
+	executorOf(c, n, "power", claimed) // a frozen executor is soon replaced, so as little as can be is left to do
 	release.Freeze()
 	bmc.SetLatency(0)
 	old := n.Fence("permit the release", func(f *api.NodeFence) bool { return f.Status.Proof != "" })

@@ -47,18 +47,20 @@ data:
 func TestTheReleaseWaitsForAnOffThatComesLate(t *testing.T) {
 	c := labtest.Shared(t)
 	n := c.Add("late-off")
-	// Longer than the lease timeout, so the node's silence alone would not have held the release back.
-	onRedfish(t, n, redfishmock.Quirks{OffDelay: 6 * time.Second}, "action=off")
+	onRedfish(t, n, redfishmock.Quirks{OffDelay: time.Hour}, "action=off")
 	db := n.RunStatefulSet()
 
 	n.Cut()
 	n.Says("sent off", "PoweringOff")
+	must(t, n.AwaitNotReady(t.Context()))
+	n.WantUnreleased()
+	off := time.Now()
+	n.SetPower(false)
 	_, err := db.AwaitMove(t.Context(), n.Name())
 	must(t, err)
 
-	n.WantActions("off")
 	release := labtest.Step(t, n.Fence("release", released), "out-of-service")
-	if off := n.Commands()[0].At; !off.Before(release.ReachedAt.Time) {
+	if !off.Before(release.ReachedAt.Time) {
 		t.Errorf("the power went at %s, and the release's turn came at %s", off, release.ReachedAt)
 	}
 }
@@ -89,7 +91,10 @@ func TestAVCenterThatCannotTellReleasesNothingUntilItCan(t *testing.T) {
 				must(t, err)
 				vm.CrashHost(vspheresim.HostDown)
 			}
-			method := lab.ConfigOptions{Method: []string{"grace=1s", "poll=1s", "retries=1", "step_timeout=4s"}}
+			method := lab.ConfigOptions{Method: []string{"grace=1s", "poll=1s", "retries=1"}}
+			if name == "timed-out" {
+				method.Method = append(method.Method, "step_timeout=4s")
+			}
 			must(t, n.AddMethodFor(t.Context(), lab.Access{Agent: "vsphere-taint", Params: vCenter.Params()}, "power", method))
 			withStages(c, n, "power_management=power")
 
@@ -119,8 +124,8 @@ func TestAVCenterThatCannotTellReleasesNothingUntilItCan(t *testing.T) {
 func TestAHostThatIsOnlyIsolatedHoldsTheRelease(t *testing.T) {
 	c := labtest.Shared(t)
 	n, witness := c.Add("isolated-host"), c.Add("isolated-witness")
-	vm := onVSphere(t, n)
-	onVSphere(t, witness)
+	vm := onVSphere(t, n, hostGrace)
+	onVSphere(t, witness, hostGrace)
 	n.RunStatefulSet()
 
 	vm.DisconnectHost(vspheresim.Isolated)

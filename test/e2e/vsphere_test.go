@@ -12,23 +12,27 @@ import (
 	"github.com/nodefence/nodefence/internal/lab/labtest"
 )
 
-const hostGrace = 6 * time.Second
+const (
+	hostGrace = 6 * time.Second
+	// longGrace leaves a test on a loaded machine the time to interrupt it.
+	longGrace = 20 * time.Second
+)
 
 // onVSphere protects a node with vsphere-taint. Its fence begins at a stale Lease, and the gates are the agent's.
-func onVSphere(t *testing.T, n *labtest.Node) *vspheresim.VM {
+func onVSphere(t *testing.T, n *labtest.Node, grace time.Duration) *vspheresim.VM {
 	t.Helper()
-	n.MustProtect(lab.VSphereTaint, lab.ConfigOptions{Node: []string{labtest.Stale}, Method: []string{"grace=" + hostGrace.String(), "poll=1s"}})
+	n.MustProtect(lab.VSphereTaint, lab.ConfigOptions{Node: []string{labtest.Stale}, Method: []string{"grace=" + grace.String(), "poll=1s"}})
 	vm, err := n.VM()
 	must(t, err)
 	return vm
 }
 
 // wantWholeGrace waits for the release, which must come a whole grace after both gates last came to hold.
-func wantWholeGrace(t *testing.T, n *labtest.Node, since time.Time) {
+func wantWholeGrace(t *testing.T, n *labtest.Node, grace time.Duration, since time.Time) {
 	t.Helper()
 	f := n.Fence("release", func(f *api.NodeFence) bool { return f.Status.ReleasedAt != nil })
-	if held := labtest.Step(t, f, "power-release").StartedAt.Sub(since); held < hostGrace {
-		t.Errorf("released when the gates had held for %s of %s", held, hostGrace)
+	if held := labtest.Step(t, f, "power-release").StartedAt.Sub(since); held < grace {
+		t.Errorf("released when the gates had held for %s of %s", held, grace)
 	}
 }
 
@@ -44,13 +48,13 @@ func notReadySince(n *labtest.Node) time.Time {
 func TestACrashedHostIsTaintedAfterTheGraceAndUntilBothAreBack(t *testing.T) {
 	c := labtest.Shared(t)
 	n := c.Add("crashed-host")
-	vm := onVSphere(t, n)
+	vm := onVSphere(t, n, hostGrace)
 	db := n.RunStatefulSet()
 
 	must(t, n.CrashHost())
 	_, err := db.AwaitMove(t.Context(), n.Name())
 	must(t, err)
-	wantWholeGrace(t, n, notReadySince(n))
+	wantWholeGrace(t, n, hostGrace, notReadySince(n))
 
 	// The guest is back before vCenter sees its host again.
 	n.Machine.Restore()
@@ -67,7 +71,7 @@ func TestACrashedHostIsTaintedAfterTheGraceAndUntilBothAreBack(t *testing.T) {
 func TestTheHostsGraceStartsAgainWhenTheVMReconnects(t *testing.T) {
 	c := labtest.Shared(t)
 	n := c.Add("flaky-host")
-	vm := onVSphere(t, n)
+	vm := onVSphere(t, n, longGrace)
 
 	must(t, n.CrashHost())
 	n.Says("of the grace")
@@ -76,13 +80,13 @@ func TestTheHostsGraceStartsAgainWhenTheVMReconnects(t *testing.T) {
 	n.WantUnreleased()
 	again := time.Now()
 	vm.SetConnectionState(vspheresim.Disconnected)
-	wantWholeGrace(t, n, again)
+	wantWholeGrace(t, n, longGrace, again)
 }
 
 func TestTheHostsGraceStartsAgainWhenTheNodeIsReady(t *testing.T) {
 	c := labtest.Shared(t)
 	n := c.Add("flaky-guest")
-	vm := onVSphere(t, n)
+	vm := onVSphere(t, n, longGrace)
 
 	vm.DisconnectHost(vspheresim.HostDown)
 	n.Hang()
@@ -92,14 +96,14 @@ func TestTheHostsGraceStartsAgainWhenTheNodeIsReady(t *testing.T) {
 	n.WantUnreleased()
 	n.Crash()
 	must(t, n.AwaitNotReady(t.Context()))
-	wantWholeGrace(t, n, notReadySince(n))
+	wantWholeGrace(t, n, longGrace, notReadySince(n))
 }
 
 func TestAVMThatWasShutDownIsNeverTainted(t *testing.T) {
 	c := labtest.Shared(t)
 	n, witness := c.Add("shut-down-vm"), c.Add("witness-vm")
-	vm := onVSphere(t, n)
-	onVSphere(t, witness)
+	vm := onVSphere(t, n, hostGrace)
+	onVSphere(t, witness, hostGrace)
 
 	vm.ShutDown()
 	n.Says("maintenance and not a crashed host")
@@ -108,4 +112,41 @@ func TestAVMThatWasShutDownIsNeverTainted(t *testing.T) {
 	witness.Phase(api.PhaseFenced)
 	n.Says("maintenance and not a crashed host")
 	n.WantUnreleased()
+}
+
+func TestOnePolicyCoversAHungGuestAndACrashedHost(t *testing.T) {
+	t.Parallel()
+	for name, hostCrashes := range map[string]bool{"pool-guest": false, "pool-host": true} {
+		t.Run(name, func(t *testing.T) {
+			c := labtest.Shared(t)
+			n := c.Add(name)
+			n.MustHaveMethod(lab.VSphere, "guest")
+			n.MustHaveMethod(lab.VSphereTaint, "host", "grace=1s", "poll=1s")
+			c.MustApply(policyFor(n, `
+  trigger: {when: "!node.ready || lease.stale"}
+  steps:
+  - name: power
+    agent: vsphere
+    action: reboot
+    method: guest
+    retries: 1
+    fallback: [{name: host, agent: vsphere-taint, method: host}]
+  - {name: release, agent: out-of-service}`))
+
+			commands := []string{"off", "on"}
+			if hostCrashes {
+				must(t, n.CrashHost())
+				n.Fence("release", released)
+				n.Restore()
+				commands = nil
+			} else {
+				n.Hang()
+			}
+			if f := n.Phase(api.PhaseRecovered); !released(f) {
+				t.Error("the fence released nothing")
+			}
+			n.WantActions(commands...)
+			n.WantUnmarked()
+		})
+	}
 }

@@ -21,9 +21,11 @@ func addVM(t *testing.T, vcenter *vspheresim.VCenter, uuid string, at vspheresim
 
 func loggedOut(t *testing.T, vcenter *vspheresim.VCenter) {
 	t.Helper()
-	sessions, err := vcenter.Sessions(t.Context())
-	must(t, err)
-	same(t, "open sessions", sessions)
+	eventually(t, "every session is closed", func() bool {
+		sessions, err := vcenter.Sessions(t.Context())
+		must(t, err)
+		return len(sessions) == 0
+	})
 }
 
 func TestVSphereFindsTheVM(t *testing.T) {

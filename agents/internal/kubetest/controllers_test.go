@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodefence/nodefence/agents/internal/cluster"
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/sdk"
 )
@@ -91,7 +92,14 @@ func pauseRemovesADaemonSetsPod(w *world, _ *lab.Lab) {
 	w.awaitReadyPod(w.name)
 	s := w.pause("strict=true")
 	s.settle().succeeds()
-	w.hasPods("")
+	// A pod whose containers have ended has left the GPU, though its kubelet may have yet to delete it.
+	pods, err := w.api.CoreV1().Pods(w.name).List(w.ctx, metav1.ListOptions{})
+	must(w.t, err)
+	for _, pod := range pods.Items {
+		if !cluster.Finished(&pod) {
+			w.t.Errorf("the pause ended while %s was %s", pod.Name, pod.Status.Phase)
+		}
+	}
 	s.undo().run().succeeds()
 	w.awaitReadyPod(w.name)
 }

@@ -64,7 +64,7 @@ func (h *HTTPS) impair(next http.Handler) http.Handler {
 		if h.unreachable.Load() {
 			panic(http.ErrAbortHandler)
 		}
-		for start := time.Now(); r.Context().Err() == nil; {
+		for start := time.Now(); h.latency.Load() == 0 || r.Context().Err() == nil; {
 			left := time.Duration(h.latency.Load()) - time.Since(start)
 			if left <= 0 {
 				next.ServeHTTP(w, r)

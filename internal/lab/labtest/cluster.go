@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/nodefence/nodefence/internal/lab"
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
@@ -18,9 +19,13 @@ import (
 
 // Quick holds the cluster settings of every test lab. They shorten the waits.
 var Quick = []string{
-	"lease_timeout=4s", "grace_timeout=1", "recover_timeout=1s", "retry_backoff=100ms", "look_interval=2s", "command_margin=1s",
+	"lease_timeout=" + LeaseTimeout.String(), "grace_timeout=1", "recover_timeout=1s", "retry_backoff=100ms", "look_interval=2s", "command_margin=1s",
 	"stuck_grace=1s", "giveup_retries=" + strconv.Itoa(Retries),
 }
+
+// LeaseTimeout is Quick's. The controller notices a stall of the lab only after 5 s, and a shorter one must not
+// make every node look dead.
+const LeaseTimeout = 7 * time.Second
 
 // Retries is Quick's giveup_retries.
 const Retries = 2

@@ -55,9 +55,7 @@ func shared(t *testing.T) *operator { return newOperator(t, labtest.Shared(t)) }
 func (o *operator) command(line string) *exec.Cmd {
 	bin, err := o.Binaries()
 	must(o.t, err)
-	ctx, cancel := context.WithTimeout(o.t.Context(), lab.Patience)
-	o.t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, filepath.Join(bin, "kubectl-nodefence"), strings.Fields(line)...)
+	cmd := exec.CommandContext(o.t.Context(), filepath.Join(bin, "kubectl-nodefence"), strings.Fields(line)...)
 	cmd.Env = []string{"KUBECONFIG=" + o.kubeconfig, "TERM=xterm", "TZ=UTC"}
 	return cmd
 }
@@ -100,11 +98,17 @@ func (p *process) awaitText(text string) {
 	p.o.Eventually(fmt.Sprintf("%s to print %q", p.line, text), func(context.Context) error { return lacks(p.screen.String(), text) })
 }
 
+// wait's patience counts from now, as a watcher may have run through a long story.
+func (p *process) wait() {
+	defer time.AfterFunc(lab.Patience, func() { _ = p.Process.Kill() }).Stop()
+	_ = p.Wait()
+}
+
 // end waits for the process, and checks what holds for all output that is not a terminal's.
 func (p *process) end(code int, texts ...string) string {
 	t := p.o.t
 	t.Helper()
-	_ = p.Wait()
+	p.wait()
 	out := p.screen.String()
 	if got, missing := p.ProcessState.ExitCode(), lacks(out, texts...); got != code || missing != nil {
 		t.Fatalf("%s: exit %d, want %d; %v\n%s", p.line, got, code, missing, out)

@@ -58,7 +58,7 @@ func (t *terminal) answer(question, typed string) *terminal {
 // end returns the bytes that the terminal got.
 func (t *terminal) end(code int) string {
 	t.o.t.Helper()
-	_ = t.Wait()
+	t.wait()
 	<-t.drained
 	if got := t.ProcessState.ExitCode(); got != code {
 		t.o.t.Fatalf("%s: exit %d, want %d:\n%s", t.line, got, code, t.screen.String())
@@ -136,7 +136,7 @@ func TestACheckInProgressDoesNotReadAsAPowerOff(t *testing.T) {
 	n.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{whenSick}})
 	bmc, err := n.Redfish()
 	must(t, err)
-	bmc.SetLatency(time.Second)
+	bmc.SetLatency(time.Hour)
 	check := o.onTerminal("check lag1")
 	check.awaitText("asking the device of power")
 	bmc.SetLatency(0)
