@@ -59,7 +59,19 @@ func TestPrometheusAndEventsShowAFailoverAndEveryKindOfTrouble(t *testing.T) {
 	p.await(t, "count(nodefence_leader == 0) == 1 and count(nodefence_paused) == 1")
 
 	hung := c.Add("hung")
-	hung.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{labtest.Stale}})
+	hung.MustHaveMethod(lab.Redfish, "bmc")
+	c.MustApply(`
+apiVersion: nodefence.io/v1alpha1
+kind: FencePolicy
+metadata: {name: hung}
+spec:
+  selector: {matchLabels: {kubernetes.io/hostname: hung}}
+  trigger: {when: lease.stale}
+  steps:
+  - {name: power, agent: redfish, method: bmc}
+  - {name: release, agent: out-of-service}
+  - {name: settle, agent: workload-ready}`)
+	hung.SetBootDelay(labtest.LeaseTimeout)
 	hung.Hang()
 	makeTrouble(t, c)
 	f := hung.Phase(api.PhaseRecovered)
@@ -67,9 +79,9 @@ func TestPrometheusAndEventsShowAFailoverAndEveryKindOfTrouble(t *testing.T) {
 	p.await(t, dashboardQueries(t)...)
 	took := f.Status.ReleasedAt.Sub(f.Status.LastHeardAt.Time).Seconds()
 	p.await(t,
-		`count(nodefence_failover_stage_seconds_count == 1) == 8`,
-		`count(nodefence_failover_stage_seconds_sum{stage=~"detection|job_start|plugin_start|device|release"} > 0) == 5`,
-		fmt.Sprintf(`abs(sum(nodefence_failover_stage_seconds_sum{stage!~".*_start"}) - %f) < 0.001`, took),
+		`count(nodefence_failover_stage_seconds_count == 1) == 9`,
+		`count(nodefence_failover_stage_seconds_sum{stage=~"detection|job_start|plugin_start|device|release|rescheduling"} > 0) == 6`,
+		fmt.Sprintf(`abs(sum(nodefence_failover_stage_seconds_sum{stage!~".*_start|rescheduling"}) - %f) < 0.001`, took),
 		fmt.Sprintf(`abs(nodefence_time_to_release_seconds_sum - %f) < 0.001`, took),
 		// Ten minutes are too long to wait for NodeFenceHeldLong.
 		`nodefence_longest_held_seconds > 0`,

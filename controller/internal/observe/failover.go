@@ -9,19 +9,21 @@ import (
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
-// The stages of a failover. All but the starts of Jobs and plugins, which overlap them, add up to the time to release.
+// The stages of a failover. Those from detection to release add up to the time to release, but for the starts of Jobs and
+// plugins, which overlap them.
 const (
-	stageDetection   = "detection"
-	stageGrace       = "grace"
-	stageJobStart    = "job_start"
-	stagePluginStart = "plugin_start"
-	stageWait        = "wait"
-	stageDevice      = "device"
-	stageProof       = "proof"
-	stageRelease     = "release"
+	stageDetection    = "detection"
+	stageGrace        = "grace"
+	stageJobStart     = "job_start"
+	stagePluginStart  = "plugin_start"
+	stageWait         = "wait"
+	stageDevice       = "device"
+	stageProof        = "proof"
+	stageRelease      = "release"
+	stageRescheduling = "rescheduling"
 )
 
-var stages = []string{stageDetection, stageGrace, stageJobStart, stagePluginStart, stageWait, stageDevice, stageProof, stageRelease}
+var stages = []string{stageDetection, stageGrace, stageJobStart, stagePluginStart, stageWait, stageDevice, stageProof, stageRelease, stageRescheduling}
 
 // isFailover leaves out what people ask for: a planned reboot has no failure to time.
 func isFailover(f *api.NodeFence) bool { return originOf(f) != originRequest }
@@ -60,4 +62,16 @@ func (o *Observer) timeFailover(f *api.NodeFence) {
 	if status.LastHeardAt != nil {
 		o.release.Observe(status.ReleasedAt.Sub(status.LastHeardAt.Time).Seconds())
 	}
+}
+
+// rescheduledAt returns when the released workloads were ready again, or nil. The controller watches no workloads, so
+// only a plan that waits for them can tell.
+func rescheduledAt(status api.NodeFenceStatus) *metav1.MicroTime {
+	for _, s := range status.Steps {
+		waited := s.Agent == "workload-ready" && s.Stage == api.StageFence && s.State == api.StepSucceeded
+		if waited && status.ReleasedAt != nil && status.ReleasedAt.Before(s.FinishedAt) {
+			return s.FinishedAt
+		}
+	}
+	return nil
 }

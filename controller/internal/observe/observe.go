@@ -92,6 +92,9 @@ func (o *Observer) FenceChanged(was, f *api.NodeFence) {
 		o.event(node, true, "FenceReleased", f.Name+" released the node's workloads; proof: "+string(now.Proof))
 		o.timeFailover(f)
 	}
+	if at := rescheduledAt(now); at != nil && rescheduledAt(old) == nil && isFailover(f) {
+		o.stages.WithLabelValues(stageRescheduling).Observe(at.Sub(now.ReleasedAt.Time).Seconds())
+	}
 	if old.EndedAt == nil && now.EndedAt != nil {
 		o.ended.WithLabelValues(string(now.Outcome)).Inc()
 	}

@@ -107,6 +107,13 @@ func TestStagesOfAFailover(t *testing.T) {
 			f.Spec.Triggered, f.Labels = false, map[string]string{api.RemediationLabel: "u"}
 		}, all},
 		"asked for by a person": {func(f *api.NodeFence) { f.Spec.Triggered = false }, map[string]float64{}},
+		"with a wait for the workloads": {
+			func(f *api.NodeFence) {
+				wait := api.PlannedStep{Agent: "workload-ready", Stage: api.StageFence}
+				f.Status.Steps = append(f.Status.Steps, api.StepStatus{PlannedStep: wait, State: api.StepSucceeded, FinishedAt: at(127)})
+			},
+			map[string]float64{"detection": 1, "grace": 2, "wait": 4, "device": 8, "proof": 16, "release": 32, "rescheduling": 64},
+		},
 		"already off, and never heard from": {
 			func(f *api.NodeFence) { f.Status.LastHeardAt, f.Status.Steps[1].StartedAt = nil, nil },
 			map[string]float64{"grace": 2, "wait": 12, "proof": 16, "release": 32},
