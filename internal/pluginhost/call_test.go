@@ -19,7 +19,7 @@ func TestARequestAndItsResultCrossWhole(t *testing.T) {
 	c := do("succeed")
 	c.Node, c.Fence, c.Reason = sdk.Node{Name: "n", UID: "u", ProviderID: "p", SystemUUID: "s"}, "f", "why\xff"
 	c.Outputs, c.Waited = map[string]string{"k": "v"}, time.Second
-	if got, err := p.Check(t.Context(), c); err != nil || got.Observed != sdk.Running || got.Message != "{n u p s} f why? map[k:v] 1s" {
+	if got, err := p.Check(t.Context(), c); err != nil || got.Observed != sdk.Running || got.Message != "n u p s f why? map[k:v] 1s" {
 		t.Errorf("Check gave %+v, %v", got, err)
 	}
 	want := sdk.Result{

@@ -45,7 +45,7 @@ func (u unruly) Describe() sdk.Spec {
 }
 
 func (unruly) Check(_ context.Context, req sdk.Request) (sdk.Result, error) {
-	return sdk.Result{Observed: sdk.Running, Message: fmt.Sprintln(req.Node, req.Fence, req.Reason, req.Outputs, req.Waited)}, nil
+	return sdk.Result{Observed: sdk.Running, Message: fmt.Sprintln(req.Node.Name, req.Node.UID, req.Node.ProviderID, req.Node.SystemUUID, req.Fence, req.Reason, req.Outputs, req.Waited)}, nil
 }
 
 func (unruly) Run(ctx context.Context, req sdk.Request) (sdk.Result, error) {

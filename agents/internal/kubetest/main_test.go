@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/client-go/rest"
 
 	"github.com/nodefence/nodefence/internal/lab/controlplane"
 	"github.com/nodefence/nodefence/internal/lab/installed"
@@ -22,6 +23,7 @@ var shared *controlplane.ControlPlane
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more can run at once than there are cores.
 	_ = flag.Set("test.parallel", "8")
+	rest.SetDefaultWarningHandler(rest.NoWarnings{}) // about the longest names, which are meant
 	ctx := context.Background()
 	var err error
 	if shared, err = controlplane.Start(ctx, controlplane.Options{APIServerOnly: true}); err == nil {

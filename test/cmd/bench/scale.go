@@ -20,7 +20,7 @@ const (
 	busiest  = 100
 	idleTime = 30 * time.Second
 	// settleTime keeps a new controller's first decisions out of its idle cost.
-	settleTime = 5 * time.Second
+	settleTime = 15 * time.Second
 )
 
 // A size is a cluster to grow to.
