@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
@@ -159,15 +160,18 @@ func (f *fence) withoutPlan(w *wait) *wait {
 }
 
 // forsaken reports whether a fence that has nothing to put back need not wait for its node, which would hold up an
-// uninstall. One that was only cancelled goes on muting its trigger, as its policy may be about to be applied again.
+// uninstall. A cancel spares the node from every plan, even one that is about to be applied again, so it lasts until
+// the fence is deleted too and no trigger is left.
 func (f *fence) forsaken() bool {
 	switch {
-	case !f.dry() && (f.DeletionTimestamp == nil || f.ran() || f.stopped()):
+	case !f.dry() && (f.ran() || f.stopped()):
 		return false
-	case f.Spec.Triggered:
-		return f.present() == nil
+	case !f.Spec.Triggered:
+		return f.cancelled()
+	case !f.cancelled():
+		return f.dry() && f.present() == nil
 	}
-	return f.cancelled()
+	return f.DeletionTimestamp != nil && !slices.ContainsFunc(f.Plans, func(p *plan.Plan) bool { return p.Trigger != nil || p.Broken != "" })
 }
 
 // needless returns why a triggered fence that has changed nothing should end now, or "".

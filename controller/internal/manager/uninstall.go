@@ -22,9 +22,10 @@ func UninstallCheck(ctx context.Context, config *rest.Config) error {
 	if err := c.List(ctx, &fences); err != nil && !meta.IsNoMatchError(err) {
 		return fmt.Errorf("listing NodeFences: %w", err)
 	}
-	var busy []string
+	var names, busy []string
 	for _, f := range fences.Items {
 		if slices.Contains(f.Finalizers, api.Finalizer) {
+			names = append(names, f.Name)
 			busy = append(busy, fmt.Sprintf("  %s (node %s, %s): %s", f.Name, f.Spec.NodeName, f.Status.Phase, f.Status.Message))
 		}
 	}
@@ -32,6 +33,7 @@ func UninstallCheck(ctx context.Context, config *rest.Config) error {
 		return nil
 	}
 	return fmt.Errorf("uninstalling now would strand what these fences have yet to put back:\n%s\n"+
-		"Delete your policies and node configs, and run kubectl delete nodefences --all --wait=false. For each fence that stays, "+
-		"bring its node back, or switch it off and delete its Node. Then uninstall again", strings.Join(busy, "\n"))
+		"Delete your policies and node configs, and run kubectl delete nodefences --wait=false %s\n"+
+		"That switches nothing on. For each fence that stays, bring its node back, or switch it off and delete its Node. Then uninstall again",
+		strings.Join(busy, "\n"), strings.Join(names, " "))
 }

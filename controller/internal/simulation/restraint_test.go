@@ -233,29 +233,41 @@ func TestADryRunChangesNothing(t *testing.T) {
 	s.wantCommands("")
 }
 
-func TestAFenceWithNothingToPutBackDoesNotHoldUpAnUninstall(t *testing.T) {
-	const spec = `trigger: {when: "!node.ready", for: 1s}
+const awaitsApproval = `trigger: {when: "!node.ready", for: 1s}
 steps: [{name: power, ` + power + `, params: {address: bmc}, approval: true}, ` + release + `]`
-	removePolicy := func(s *script) {
-		s.store.remove(find[*api.FencePolicy](&s.store, "custom"))
-		s.pass(time.Minute)
-	}
 
-	s := withPolicy(t, setup{settings: "dry_run=true"}, spec)
+func (s *script) removePolicy(name string) {
+	s.store.remove(find[*api.FencePolicy](&s.store, name))
+	s.pass(time.Minute)
+}
+
+func TestADryRunEndsWithItsPlan(t *testing.T) {
+	s := withPolicy(t, setup{settings: "dry_run=true"}, awaitsApproval)
 	s.m.hang()
 	i := s.awaitReason(s.m, api.ReasonAwaitingNode, "dry run")
-	removePolicy(s)
-	s.require(len(i.Finalizers) == 0, "the dry run is %s: %s", i.Status.Phase, i.Status.Message)
+	s.removePolicy("custom")
+	s.require(len(i.Finalizers) == 0, "it is %s: %s", i.Status.Phase, i.Status.Message)
+}
 
-	s = withPolicy(t, setup{}, spec)
-	s.m.hang()
-	i = s.awaitReason(s.m, api.ReasonApproval)
-	i.cancel()
-	removePolicy(s)
-	s.says(i, "muted")
-	i.delete()
-	s.await("the fence to go", func() bool { return i.deleted })
-	s.wantCommands("")
+func TestACancelLastsUntilItsFenceIsDeletedAndNoTriggerIsLeft(t *testing.T) {
+	for settings, reason := range map[string]string{"": api.ReasonApproval, "dry_run=true": api.ReasonAwaitingNode} {
+		s := withPolicy(t, setup{settings: settings}, awaitsApproval)
+		s.m.hang()
+		i := s.awaitReason(s.m, reason)
+		i.cancel()
+		s.removePolicy("custom")
+		s.require(i.Status.EndedAt == nil, "the cancel did not outlast the policy")
+
+		s.putPolicy("other", parsePolicy(awaitsApproval))
+		s.pass(time.Second)
+		i.delete()
+		s.pass(time.Minute)
+		s.require(!i.deleted, "the cancel ended while another trigger held")
+
+		s.removePolicy("other")
+		s.require(i.deleted, "it is %s: %s", i.Status.Phase, i.Status.Message)
+		s.wantCommands("")
+	}
 }
 
 func TestAnIdleClusterCostsNoWrites(t *testing.T) {
