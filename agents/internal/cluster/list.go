@@ -36,6 +36,9 @@ func (c *Client) List(ctx context.Context, r Resource, q Query, into runtime.Obj
 	if q.Since != "" {
 		request.Param("resourceVersion", q.Since).Param("resourceVersionMatch", string(metav1.ResourceVersionMatchNotOlderThan))
 	}
+	if q.Since != "" && q.Since != AnyVersion {
+		request.MaxRetries(0) // each try waits 3 s for a cache that lags
+	}
 	return explain("listing "+r.name, request.Do(ctx).Into(into))
 }
 

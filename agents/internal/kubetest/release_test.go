@@ -89,6 +89,22 @@ func TestReleaseFindsALatePodWithoutHavingEtcdScanned(t *testing.T) {
 	}
 }
 
+func TestReleaseFindsALatePodThoughTheAPIServersCacheLags(t *testing.T) {
+	w := newWorld(t)
+	w.addPod("early")
+	w.awaitCache(1)
+	s := w.release().beforeFirstWrite(func() { w.addPod("late") })
+	s.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if query := r.URL.Query(); len(query.Get("resourceVersion")) > 1 {
+			query.Set("resourceVersion", "999999999")
+			r.URL.RawQuery = query.Encode()
+		}
+		return next.RoundTrip(r)
+	}
+	s.run().succeeds("force-deleted 2 pods")
+	w.hasPods("")
+}
+
 func TestReleaseSparesASuccessorOfTheSameName(t *testing.T) {
 	w := newWorld(t)
 	w.addPod("db-0")

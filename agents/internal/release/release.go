@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodefence/nodefence/agents/internal/cluster"
@@ -48,6 +49,9 @@ type releaser struct {
 // sweep lists before it asks to proceed, so a pod that starts after the node's return is never among those deleted.
 func (r *releaser) sweep(ctx context.Context, since string) error {
 	node, pods, err := r.client.NodeAndPodsBy(ctx, r.req.Node, cluster.Query{Since: since})
+	if since != "" && (apierrors.IsTimeout(err) || apierrors.IsTooManyRequests(err)) {
+		node, pods, err = r.client.NodeAndPods(ctx, r.req.Node) // the cache is too far behind
+	}
 	if err != nil {
 		return err
 	}
