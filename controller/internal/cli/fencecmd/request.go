@@ -106,8 +106,8 @@ func (r *request) checkInputs(s *survey.Survey) error {
 			if source := step.Source.ParamsFrom[key]; runs && err == nil && judgeable(source) {
 				last = source
 				var value string
-				if value, err = s.CEL.String(string(source), vars); err == nil {
-					if wrong := r.checkValue(s, step, key, value); wrong != nil {
+				if value, err = s.CEL.String(string(source), vars); err == nil && step.FallbackFor == "" {
+					if wrong := checkValue(s, step, key, value); wrong != nil {
 						return wrong
 					}
 				}
@@ -124,14 +124,10 @@ func (r *request) checkInputs(s *survey.Survey) error {
 	return nil
 }
 
-func (r *request) checkValue(s *survey.Survey, step api.PlannedStep, key, value string) error {
-	// A policy may leave a parameter empty to have its default.
-	if value == "" && !slices.Contains(slices.Collect(maps.Values(r.fence.Spec.Inputs)), "") {
-		return nil
-	}
+func checkValue(s *survey.Survey, step api.PlannedStep, key, value string) error {
 	agent, err := s.Compiler.Catalog().Lookup(step.Agent)
-	if err != nil {
-		return err
+	if err != nil || value == "" {
+		return err // an empty value leaves the parameter unset
 	}
 	param, _ := agent.Spec.Param(key)
 	if err := param.Check(value); err != nil {

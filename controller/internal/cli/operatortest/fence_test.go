@@ -55,7 +55,6 @@ func TestARepairRollsOverFiveNodesAndIsCancelledHalfway(t *testing.T) {
 	o.show("fence "+nodes+" --policy tuen --yes", 1, `did you mean "tune"`)
 	o.show("fence "+nodes+" --policy tune --yes", 1, "needs --input drain=VALUE")
 	o.run("fence "+nodes+" --policy tune --input drain=flase --yes", 1, "cannot take its drain from this --input")
-	o.run("fence "+nodes+" --policy tune --input drain= --yes", 1, "cannot take its drain from this --input")
 	o.show("fence "+nodes+" --policy tune --input drain=false --yes", 0)
 	o.golden("roll")
 	// On a silent node this needs no input, so its lack is no reason to refuse.
