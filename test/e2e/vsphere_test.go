@@ -121,7 +121,7 @@ func TestOnePolicyCoversAHungGuestAndACrashedHost(t *testing.T) {
 			c := labtest.Shared(t)
 			n := c.Add(name)
 			n.MustHaveMethod(lab.VSphere, "guest")
-			n.MustHaveMethod(lab.VSphereTaint, "host", "grace=1s", "poll=1s")
+			n.MustHaveMethod(lab.VSphereTaint, "host", "grace=1s", "poll=1s", "evidence=host-down")
 			c.MustApply(policyFor(n, `
   trigger: {when: "!node.ready || lease.stale"}
   steps:
