@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
@@ -129,8 +130,8 @@ func modeChangeIsCancelled(t *testing.T, e *example) {
 	halfway.Edit(halfway.Phase(api.PhaseFencing), cancel)
 	f := halfway.Fence("end", ended)
 
-	if f.Status.Outcome != api.OutcomeCancelled {
-		t.Errorf("the outcome is %s", f.Status.Outcome)
+	if f.Status.Outcome != api.OutcomeCancelled || !strings.Contains(f.Status.Message, "mode had begun and has no undo") {
+		t.Errorf("the outcome is %s: %s", f.Status.Outcome, f.Status.Message)
 	}
 	wantRan(t, f, "cordon", "pause", "undo/pause", "undo/cordon")
 	r.wantPutBack(halfway, "on", "off")

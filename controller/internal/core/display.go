@@ -129,7 +129,15 @@ func (f *fence) lastMessage() string {
 	if s := f.first(f.leftCutOff); s != nil {
 		return fmt.Sprintf("%s; %s is still off, because the plan has no on for it: switch it on yourself", opening, s.Name)
 	}
+	if s := f.first(cutShort); s != nil {
+		return fmt.Sprintf("%s; %s had begun and has no undo, so its change may still come; the rest is put back", opening, s.Name)
+	}
 	return opening + "; everything is put back"
+}
+
+// cutShort reports whether a step asked for a change that nothing takes back, and was not seen through.
+func cutShort(s *step) bool {
+	return s.Changed && s.Effect == api.EffectDisrupt && s.Undo == "" && s.State != api.StepSucceeded
 }
 
 // leftCutOff reports whether a step switched off something that the node can return without, such as a SAN port.
