@@ -75,7 +75,10 @@ func run(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	if uninstallCheck {
-		return manager.UninstallCheck(ctx, o.Config)
+		if err = manager.UninstallCheck(ctx, o.Config); err == nil {
+			fmt.Println("no fence has anything to put back")
+		}
+		return err
 	}
 	o.Log.Info("starting", "version", version.String())
 	return manager.Run(ctx, o)

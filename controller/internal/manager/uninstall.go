@@ -22,18 +22,22 @@ func UninstallCheck(ctx context.Context, config *rest.Config) error {
 	if err := c.List(ctx, &fences); err != nil && !meta.IsNoMatchError(err) {
 		return fmt.Errorf("listing NodeFences: %w", err)
 	}
-	var names, busy []string
+	var busy, undeleted []string
 	for _, f := range fences.Items {
-		if slices.Contains(f.Finalizers, api.Finalizer) {
-			names = append(names, f.Name)
-			busy = append(busy, fmt.Sprintf("  %s (node %s, %s): %s", f.Name, f.Spec.NodeName, f.Status.Phase, f.Status.Message))
+		if !slices.Contains(f.Finalizers, api.Finalizer) {
+			continue
+		}
+		busy = append(busy, fmt.Sprintf("  %s (node %s, %s): %s", f.Name, f.Spec.NodeName, f.Status.Phase, f.Status.Message))
+		if f.DeletionTimestamp == nil {
+			undeleted = append(undeleted, f.Name)
 		}
 	}
 	if len(busy) == 0 {
 		return nil
 	}
-	return fmt.Errorf("uninstalling now would strand what these fences have yet to put back:\n%s\n"+
-		"Delete your policies and node configs, and run kubectl delete nodefences --wait=false %s\n"+
-		"That switches nothing on. For each fence that stays, bring its node back, or switch it off and delete its Node. Then uninstall again",
-		strings.Join(busy, "\n"), strings.Join(names, " "))
+	next := "Bring each node back, or switch it off and delete its Node"
+	if len(undeleted) > 0 {
+		next = "Delete your policies and node configs, and run this, which switches nothing on:\n  kubectl delete nodefences --wait=false " + strings.Join(undeleted, " ")
+	}
+	return fmt.Errorf("uninstalling now would strand what these fences have yet to put back:\n%s\n%s\nThen try again", strings.Join(busy, "\n"), next)
 }
