@@ -113,6 +113,9 @@ func (r *round) printSummary() {
 	if i := slices.IndexFunc(r.report.Nodes, func(n Node) bool { return n.Result == Failed }); i >= 0 {
 		n := r.report.Nodes[i]
 		next := incident.Next{Purpose: "See what its devices were given", Command: r.s.Kube.Command("plan", n.Name)}
+		if r.policy != "" {
+			next.Command = r.s.Kube.Command("plan", n.Name, "--policy", r.policy)
+		}
 		if len(n.Devices) == 0 {
 			next = incident.Next{Purpose: "See what is in the way", Command: r.s.Kube.Command("why", n.Name)}
 		}

@@ -59,7 +59,7 @@ func (rs requests) previewPlan(p console.Page, s *survey.Survey) {
 	for _, key := range slices.Sorted(maps.Keys(spec.Inputs)) {
 		p.Textf("Input: %s=%s", key, spec.Inputs[key])
 	}
-	if len(rs) > 1 && shown.MaxConcurrent > 0 {
+	if len(rs) > 1 && shown.MaxConcurrent > 0 && !rs[0].dry(s) {
 		p.Textf("The nodes take turns, %d at a time, and each must recover before the next.", shown.MaxConcurrent)
 	}
 	switch {

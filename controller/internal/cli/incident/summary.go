@@ -122,6 +122,8 @@ type Check struct {
 	Passed  bool      `json:"passed"`
 	At      time.Time `json:"at"`
 	Message string    `json:"message"`
+	// Policy is set if the check was asked for one by name, which need not be the plan that would run.
+	Policy string `json:"policy,omitempty"`
 }
 
 // LastCheck returns the newest check that is still on record, or nil.
@@ -132,7 +134,10 @@ func LastCheck(fences []*api.NodeFence) *Check {
 	if f == nil {
 		return nil
 	}
-	return &Check{Passed: f.Status.Outcome == api.OutcomeCheckPassed, At: timeOf(f.Status.EndedAt), Message: console.Clean(f.Status.Message)}
+	return &Check{
+		Passed: f.Status.Outcome == api.OutcomeCheckPassed, At: timeOf(f.Status.EndedAt),
+		Message: console.Clean(f.Status.Message), Policy: console.Clean(f.Spec.PolicyName),
+	}
 }
 
 // Print writes the check after lead.
@@ -140,6 +145,9 @@ func (c Check) Print(p console.Page, lead string, now time.Time) {
 	result := "passed"
 	if !c.Passed {
 		result, p = "failed", p.In(p.Bad)
+	}
+	if c.Policy != "" {
+		result += " for " + c.Policy
 	}
 	p.Hang(lead, fmt.Sprintf("%s %s ago: %s", result, console.Duration(now.Sub(c.At)), c.Message))
 }

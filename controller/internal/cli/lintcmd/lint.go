@@ -22,6 +22,8 @@ type linter struct {
 	inv      *inventory.Inventory
 	compiler *config.Compiler
 	problems config.Problems
+	// outranked holds the policies that have been warned of as that.
+	outranked []string
 }
 
 // Lint checks every config, for every node that it is known or can be seen to be meant for.
@@ -98,11 +100,24 @@ func (l *linter) absentMethods(p *api.FencePolicy) {
 func (l *linter) knownNode(n *facts.Node) {
 	compiled := l.compiler.ForNode(n)
 	l.add(compiled.Problems)
-	for _, p := range compiled.Plans {
+	for i, p := range compiled.Plans {
 		l.addPlan(p, nil)
+		l.rival(n, p, compiled.Plans[:i])
 	}
 	if own := config.NodeConfigPrefix + n.Name; compiled.Excluded != "" && l.inv.ConfigMap(own) != nil {
 		l.warn(plan.KindConfigMap, own, "it is never used: %s", compiled.Excluded)
+	}
+}
+
+// rival warns of two policies that fence a node for one reason, where only their names say which runs.
+func (l *linter) rival(n *facts.Node, p *plan.Plan, ahead []*plan.Plan) {
+	fences := func(p *plan.Plan) bool { return p.Trigger != nil && p.Fences() }
+	i := slices.IndexFunc(ahead, func(first *plan.Plan) bool {
+		return fences(first) && fences(p) && first.Priority == p.Priority && first.Trigger.When == p.Trigger.When
+	})
+	if i >= 0 && !slices.Contains(l.outranked, p.Name) {
+		l.outranked = append(l.outranked, p.Name)
+		l.warn(plan.KindPolicy, p.Name, "on %s, %s has the same trigger and priority, and goes first by its name: narrow a selector, or set a priority", n.Name, ahead[i].Name)
 	}
 }
 

@@ -1,11 +1,14 @@
 package operatortest_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefence/nodefence/controller/internal/cli/whycmd"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
@@ -106,4 +109,25 @@ func TestANodeWithASlowClockIsNotTakenForDead(t *testing.T) {
 	n.Phase(api.PhaseHeld)
 	o.run("confirm slow1 --yes", 1, "the confirm was refused", "nothing was released")
 	n.WantUnreleased()
+}
+
+func TestAFenceByTheWrongOfTwoPoliciesIsExplainedAndReplaced(t *testing.T) {
+	o := shared(t)
+	n := o.Add("rival1")
+	n.MustHaveMethod(lab.Redfish, "bmc")
+	const spec = `trigger: {when: "'sick' in node.labels"}, steps: [{name: power, agent: redfish, %s}, {name: release, agent: out-of-service}]`
+	o.policy("rival-a", "rival1", fmt.Sprintf(spec, "secretName: absent"))
+	o.policy("rival-b", "rival1", fmt.Sprintf(spec, "method: bmc"))
+	o.until("lint", "rival-a has the same trigger and priority")
+	o.run("check rival1 --policy rival-a", 1, "plan rival1 --policy rival-a")
+	o.run("check rival1 --policy rival-b", 0)
+	o.run("why rival1", 0, "passed for rival-b")
+
+	o.label(n, "sick", "")
+	n.Phase(api.PhaseGaveUp)
+	must(t, o.Client.Delete(t.Context(), &api.FencePolicy{ObjectMeta: metav1.ObjectMeta{Name: "rival-a"}}))
+	o.run("why rival1", 0, "its plan no longer applies", "nodefence cancel rival1", "nodefence fence rival1")
+	o.run("cancel rival1", 0)
+	o.run("fence rival1 --yes", 0)
+	n.Fence("release", func(f *api.NodeFence) bool { return f.Status.ReleasedAt != nil })
 }

@@ -103,6 +103,9 @@ func fenceUnderWay(q *inquiry) bool {
 	switch {
 	case incident.Stalled(f) && slices.Contains([]string{api.ReasonBudget, api.ReasonRepairs, api.ReasonOtherFence}, f.Status.Reason):
 		return q.conclude(Stalled, fmt.Sprintf("The fence of %s waits for its turn: %s.", q.Node, state), q.s.Next(f)...)
+	case f.Status.Phase == api.PhaseGaveUp && q.replaced(f):
+		return q.conclude(Stalled, fmt.Sprintf("The fence of %s cannot go on by itself, and its plan no longer applies: %s.", q.Node, state),
+			q.ours("Give it up", "cancel", q.Node), q.ours("Then fence the node by its present plan", "fence", q.Node))
 	case incident.Stalled(f):
 		return q.conclude(Stalled, fmt.Sprintf("The fence of %s cannot go on by itself: %s.", q.Node, state), q.s.Next(f)...)
 	case incident.Cancelled(f) && f.Status.RecoveringAt == nil && len(q.Plans) > 0:
@@ -111,6 +114,12 @@ func fenceUnderWay(q *inquiry) bool {
 		return q.conclude(UnderWay, fmt.Sprintf("%s is in a dry run, which changes nothing: %s.", q.Node, state), q.s.Next(f)...)
 	}
 	return q.conclude(UnderWay, fmt.Sprintf("%s has a fence under way: %s.", q.Node, state), q.s.Next(f)...)
+}
+
+// replaced reports whether the node has another plan in place of the one that the fence keeps to.
+func (q *inquiry) replaced(f *api.NodeFence) bool {
+	return slices.ContainsFunc(q.Plans, func(p Plan) bool { return p.Releases }) &&
+		!slices.ContainsFunc(q.Plans, func(p Plan) bool { return p.Name == incident.PlanName(f) })
 }
 
 func excluded(q *inquiry) bool {
