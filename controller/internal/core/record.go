@@ -38,7 +38,8 @@ const (
 // crowded reports whether so many Jobs run that each request of one fence delays another's release.
 func (d *decision) crowded() bool { return d.RunningJobs > max(2, d.Settings.MaxArmed) }
 
-// spareWrite puts off a status that only tells people what the next decision can work out again.
+// spareWrite puts off a status that only tells people what the next decision can work out again. It never puts off
+// one that comes with another write, that concludes something, or that changes the fence's own record.
 func (d *decision) spareWrite() {
 	out := d.out
 	if len(out.Fences) != 1 || out.Fences[0].Op != SetStatus || out.Grave {
