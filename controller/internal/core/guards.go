@@ -21,7 +21,7 @@ func guardsAllow(f *fence, s *step) *wait {
 	var refusal *guard.Refusal
 	if claim.Guarded {
 		if fencing(s) && f.flapping() {
-			return f.hold(held(api.ReasonFlap, "flap limit: this plan fenced the node %d times within %s; find out why, then %s",
+			return f.guarded(s, held(api.ReasonFlap, "flap limit: this plan fenced the node %d times within %s; find out why, then %s",
 				f.Settings.FlapLimit, f.Settings.FlapWindow, f.command("approve")))
 		}
 		refusal = f.Cluster.Storm(f.Settings, f.now)
@@ -45,6 +45,11 @@ func guardsAllow(f *fence, s *step) *wait {
 	case api.ReasonUnsure, api.ReasonOtherFence:
 		w.phase, w.jobs = "", armed
 	}
+	return f.guarded(s, w)
+}
+
+// guarded is the wait of a step that a guard holds.
+func (f *fence) guarded(s *step, w *wait) *wait {
 	if s.Effect == api.EffectRelease {
 		w.jobs = armed // the proof must stay fresh, or the guard would no longer be what it waits for
 	}

@@ -124,6 +124,22 @@ func TestANodeThatKeepsFailingIsHeldForAPersonAcrossRestarts(t *testing.T) {
 	s.awaitRelease(s.m)
 }
 
+func TestAnInferredReleaseThatTheFlapLimitHoldsGoesOnSayingSo(t *testing.T) {
+	s := begin(t, setup{plans: []string{"infer"}, flapLimit: 1})
+	s.m.bmc.set(false, nil)
+	s.awaitRelease(s.m)
+	s.m.bmc.set(true, nil)
+	s.awaitQuiet()
+	s.m.bmc.set(false, nil)
+	i := s.awaitReason(s.m, api.ReasonFlap)
+	for range 20 {
+		s.pass(7 * time.Second)
+		s.says(i, "kubectl nodefence approve node-0")
+	}
+	i.approve()
+	s.awaitRelease(s.m)
+}
+
 func TestOneOfTwoWorkersIsNoStorm(t *testing.T) {
 	s := begin(t, setup{nodes: 2})
 	s.m.hang()
