@@ -23,6 +23,8 @@ const (
 	controllerName = facts.LeaderLease
 	// renewal is longer than a leader goes without renewing its Lease.
 	renewal = 2500 * time.Millisecond
+	// handover is longer than a standby takes to see that the leader has stepped down.
+	handover = 4 * time.Second
 )
 
 // Controller says whether any controller leads.
@@ -36,8 +38,20 @@ type Controller struct {
 	FoundIn string `json:"foundIn,omitempty"`
 }
 
-// FindController reads the leader's Lease. One that looks old is watched, in case it is a clock that is wrong.
+// FindController reads the leader's Lease. If the leader has just stepped down, as in an upgrade, it waits for the next.
 func FindController(ctx context.Context, c client.Reader, namespace string) (Controller, error) {
+	found, err := readLeader(ctx, c, namespace)
+	if err != nil || found.Running || time.Since(found.RenewedAt).Abs() > handover {
+		return found, err
+	}
+	if taken, err := Renews(ctx, c, namespace, controllerName, found.RenewedAt, handover); !taken {
+		return found, err
+	}
+	return readLeader(ctx, c, namespace)
+}
+
+// readLeader watches a Lease that looks old, in case it is a clock that is wrong.
+func readLeader(ctx context.Context, c client.Reader, namespace string) (Controller, error) {
 	found := Controller{Namespace: namespace}
 	leases, err := listLeases(ctx, c, namespace, controllerName)
 	if err != nil {
