@@ -8,6 +8,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/lab"
@@ -58,7 +62,7 @@ func checkVersions(t *testing.T, bin, want string) {
 // fence runs the chart's own Deployment from the programs in bin, and hangs a node under a StatefulSet.
 func fence(t *testing.T, bin, chart string) {
 	ctx := t.Context()
-	l, err := lab.Start(ctx, lab.Options{Nodes: 3, NoInstall: true, NoController: true})
+	l, err := lab.Start(ctx, lab.Options{Nodes: 3, NodeDefaults: lab.NodeOptions{PodStartDelay: 2 * time.Second}, NoInstall: true, NoController: true})
 	must(t, err)
 	t.Cleanup(l.Stop)
 	l.SetReleaseImages("r.invalid", version, bin)
@@ -71,6 +75,9 @@ func fence(t *testing.T, bin, chart string) {
 		must(t, l.Apply(ctx, manifests))
 	}
 	install("true")
+	// This stands in for helm's --wait.
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: lab.ControllerName}}
+	must(t, l.AwaitObject(ctx, "a controller to lead", lease, func() bool { return lease.Spec.HolderIdentity != nil }))
 
 	node := l.Node("node1")
 	db, err := l.AddStatefulSet(ctx, lab.StatefulSetOptions{Name: "db", Node: node.Name(), Volume: true})
