@@ -18,6 +18,14 @@ groups:
       summary: A fence has been held for over ten minutes.
       description: "The longest hold has lasted {{ $value | humanizeDuration }}. kubectl get nodefences says what it waits for."
       runbook_url: docs/runbook.md#nodefenceheldlong
+  - alert: NodeFenceSlowFailover
+    expr: max without (instance, pod) (nodefence_longest_failover_seconds) > 600
+    for: 2m
+    labels: {severity: warning}
+    annotations:
+      summary: A failed node still has its workloads, though its fence is at work.
+      description: "The slowest failover has lasted {{ $value | humanizeDuration }}. kubectl get nodefences says what its step waits for."
+      runbook_url: docs/runbook.md#nodefenceslowfailover
   - alert: NodeFenceUndoBlocked
     expr: sum without (instance, pod, phase, reason) (nodefence_fences{reason="UndoBlocked"}) > 0
     for: 5m

@@ -83,11 +83,12 @@ spec:
 		`count(nodefence_failover_stage_seconds_sum{stage=~"detection|job_start|plugin_start|device|release|rescheduling"} > 0) == 6`,
 		fmt.Sprintf(`abs(sum(nodefence_failover_stage_seconds_sum{stage!~".*_start|rescheduling"}) - %f) < 0.001`, took),
 		fmt.Sprintf(`abs(nodefence_time_to_release_seconds_sum - %f) < 0.001`, took),
-		// Ten minutes are too long to wait for NodeFenceHeldLong.
+		// Ten minutes are too long to wait for NodeFenceHeldLong and NodeFenceSlowFailover.
 		`nodefence_longest_held_seconds > 0`,
+		`nodefence_longest_failover_seconds > 0`,
 	)
 	for _, r := range alerts(t) {
-		if r.Alert != "NodeFenceHeldLong" && r.Alert != "NodeFenceControllerAbsent" {
+		if !slices.Contains([]string{"NodeFenceHeldLong", "NodeFenceSlowFailover", "NodeFenceControllerAbsent"}, r.Alert) {
 			p.await(t, `ALERTS{alertname="`+r.Alert+`"}`)
 		}
 	}
@@ -151,6 +152,7 @@ func makeTrouble(t *testing.T, c *labtest.Cluster) {
 	post("miswired", api.NodeFenceSpec{})
 
 	c.Add("misconfigured").MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{"power_management=missing"}})
+	c.Add("watched").MustProtect(lab.VSphereTaint, lab.ConfigOptions{Node: []string{"trigger=true"}})
 	c.Add("held")
 	post("held", api.NodeFenceSpec{PolicyName: "cordon"})
 	c.Add("stuck")
@@ -171,7 +173,7 @@ func wantDocumentedMetrics(t *testing.T, leader *lab.Controller) {
 	if !slices.Equal(served, documented) {
 		t.Errorf("the controller serves %v, and the manual lists %v", served, documented)
 	}
-	if named := names(`="(hung|refused|miswired|misconfigured|held|stuck|unchecked)`, page); len(named) > 0 {
+	if named := names(`="(hung|refused|miswired|misconfigured|watched|held|stuck|unchecked)`, page); len(named) > 0 {
 		t.Errorf("labels hold the names of nodes or fences: %v", named)
 	}
 }

@@ -1,10 +1,13 @@
 package e2e_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/lab"
@@ -112,7 +115,23 @@ func TestAVMThatWasShutDownIsNeverTainted(t *testing.T) {
 	witness.Phase(api.PhaseFenced)
 	n.Says("maintenance and not a crashed host")
 	n.WantUnreleased()
+
+	pause := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "true"}}}`, api.PausedAnnotation)
+	must(t, c.Client.Patch(t.Context(), n.Now(), client.RawPatch(types.MergePatchType, pause)))
+	n.Fence("end", func(f *api.NodeFence) bool { return f.Status.Outcome == api.OutcomeNotNeeded })
 }
+
+// guestOrHost is the policy of docs/agents/vsphere.md.
+const guestOrHost = `
+  trigger: {when: "!node.ready || lease.stale"}
+  steps:
+  - name: power
+    agent: vsphere
+    action: reboot
+    method: guest
+    retries: 1
+    fallback: [{name: host, agent: vsphere-taint, method: host}]
+  - {name: release, agent: out-of-service}`
 
 func TestOnePolicyCoversAHungGuestAndACrashedHost(t *testing.T) {
 	t.Parallel()
@@ -122,16 +141,7 @@ func TestOnePolicyCoversAHungGuestAndACrashedHost(t *testing.T) {
 			n := c.Add(name)
 			n.MustHaveMethod(lab.VSphere, "guest")
 			n.MustHaveMethod(lab.VSphereTaint, "host", "grace=1s", "poll=1s", "evidence=host-down")
-			c.MustApply(policyFor(n, `
-  trigger: {when: "!node.ready || lease.stale"}
-  steps:
-  - name: power
-    agent: vsphere
-    action: reboot
-    method: guest
-    retries: 1
-    fallback: [{name: host, agent: vsphere-taint, method: host}]
-  - {name: release, agent: out-of-service}`))
+			c.MustApply(policyFor(n, guestOrHost))
 
 			commands := []string{"off", "on"}
 			if hostCrashes {
@@ -147,6 +157,36 @@ func TestOnePolicyCoversAHungGuestAndACrashedHost(t *testing.T) {
 			}
 			n.WantActions(commands...)
 			n.WantUnmarked()
+		})
+	}
+}
+
+func TestTheRunbookMovesOnAFallbackThatWaitsForALiveHost(t *testing.T) {
+	t.Parallel()
+	for name, byHand := range map[string]bool{"asked-again": false, "off-by-hand": true} {
+		t.Run(name, func(t *testing.T) {
+			c := labtest.Shared(t)
+			n := c.Add(name)
+			must(t, n.AddMethod(t.Context(), lab.VSphere, "guest", lab.ConfigOptions{Password: "wrong"}))
+			n.MustHaveMethod(lab.VSphereTaint, "host", "poll=1s")
+			c.MustApply(policyFor(n, guestOrHost))
+
+			n.Hang()
+			f := n.Fence("wait in its fallback", func(f *api.NodeFence) bool {
+				return f.Status.Phase == api.PhaseFencing && f.Status.Step == "host" && labtest.Step(t, f, "host").Message != ""
+			})
+			n.WantUnreleased()
+			if byHand {
+				n.Crash()
+				must(t, confirm(t, c, f, "alice", "alice"))
+			} else {
+				n.MustHaveMethod(lab.VSphere, "guest")
+				n.Edit(f, func(spec *api.NodeFenceSpec) { spec.Cancel = true })
+				request(t, c, api.NodeFenceSpec{NodeName: name})
+			}
+			if got := n.Fence("release", released); (got.UID == f.UID) != byHand || (got.Status.Proof == api.ProofConfirmed) != byHand {
+				t.Errorf("%s released the node, with the proof %s", got.Name, got.Status.Proof)
+			}
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -16,6 +17,7 @@ var (
 	nodesDesc  = prometheus.NewDesc("nodefence_nodes", "Nodes, by whether a trigger would fence them if they died.", []string{"coverage"}, nil)
 	fencesDesc = prometheus.NewDesc("nodefence_fences", "Fences and checks that are at work, by their status.", []string{"phase", "reason"}, nil)
 	holdDesc   = prometheus.NewDesc("nodefence_longest_held_seconds", "How long the fence that has been Held longest has been stalled, or 0.", nil, nil)
+	slowDesc   = prometheus.NewDesc("nodefence_longest_failover_seconds", "How long the oldest failover that is Fencing has gone without a release, or 0.", nil, nil)
 	configDesc = prometheus.NewDesc("nodefence_config_errors", "Nodes whose config is broken, and errors in the cluster's config.", []string{"scope"}, nil)
 	checksDesc = prometheus.NewDesc("nodefence_failing_checks", "Nodes whose latest device check failed.", nil, nil)
 	pausedDesc = prometheus.NewDesc("nodefence_paused", "1 while the whole cluster is paused.", nil, nil)
@@ -37,7 +39,7 @@ type Gauges struct {
 
 // Describe implements prometheus.Collector.
 func (g Gauges) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{leaderDesc, nodesDesc, fencesDesc, holdDesc, configDesc, checksDesc, pausedDesc, stormDesc, liveDesc} {
+	for _, desc := range []*prometheus.Desc{leaderDesc, nodesDesc, fencesDesc, holdDesc, slowDesc, configDesc, checksDesc, pausedDesc, stormDesc, liveDesc} {
 		descs <- desc
 	}
 }
@@ -66,6 +68,7 @@ func (g Gauges) Collect(metrics chan<- prometheus.Metric) {
 		gauge(fencesDesc, count, string(s.phase), s.reason)
 	}
 	gauge(holdDesc, t.longestHold.Seconds())
+	gauge(slowDesc, t.longestFailover.Seconds())
 	gauge(checksDesc, t.failingChecks)
 }
 
@@ -75,9 +78,10 @@ type state struct {
 }
 
 type tally struct {
-	states        map[state]float64
-	longestHold   time.Duration
-	failingChecks float64
+	states          map[state]float64
+	longestHold     time.Duration
+	longestFailover time.Duration
+	failingChecks   float64
 }
 
 func tallyFences(byNode [][]*api.NodeFence, now time.Time) tally {
@@ -92,6 +96,9 @@ func tallyFences(byNode [][]*api.NodeFence, now time.Time) tally {
 				failed = outcome == api.OutcomeCheckFailed
 			}
 			t.add(f.Status, now)
+			if worksTowardsRelease(f) {
+				t.longestFailover = max(t.longestFailover, now.Sub(f.Status.StartedAt.Time))
+			}
 		}
 		t.failingChecks += one(failed)
 	}
@@ -112,6 +119,14 @@ func (t *tally) add(status api.NodeFenceStatus, now time.Time) {
 	if stalled && status.Phase != api.PhaseGaveUp && status.Phase != api.PhaseChecking && status.Reason != api.ReasonUndoBlocked {
 		t.longestHold = max(t.longestHold, now.Sub(condition.LastTransitionTime.Time))
 	}
+}
+
+// worksTowardsRelease finds the failovers that no other gauge would: a step may wait for ever without being stalled.
+func worksTowardsRelease(f *api.NodeFence) bool {
+	status := f.Status
+	return isFailover(f) && status.Phase == api.PhaseFencing && status.StartedAt != nil && status.ReleasedAt == nil &&
+		status.Plan != nil && !status.Plan.DryRun &&
+		slices.ContainsFunc(status.Steps, func(s api.StepStatus) bool { return s.Effect == api.EffectRelease && s.State != api.StepSkipped })
 }
 
 func one(is bool) float64 {

@@ -183,6 +183,32 @@ func TestEachTroubleCountsTowardsOneAlert(t *testing.T) {
 	f.want("nodefence_failing_checks", map[string]float64{"": 1})
 }
 
+func TestOnlyAFailoverThatWorksTowardsItsReleaseCountsAsSlow(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit func(*api.NodeFence)
+		want float64
+	}{
+		"waiting":      {func(*api.NodeFence) {}, 700},
+		"requested":    {edit: func(f *api.NodeFence) { f.Spec.Triggered = false }},
+		"dry":          {edit: func(f *api.NodeFence) { f.Status.Plan.DryRun = true }},
+		"held":         {edit: func(f *api.NodeFence) { f.Status.Phase = api.PhaseHeld }},
+		"released":     {edit: func(f *api.NodeFence) { f.Status.ReleasedAt = at(400) }},
+		"back by then": {edit: func(f *api.NodeFence) { f.Status.Steps[0].State = api.StepSkipped }},
+		"a repair":     {edit: func(f *api.NodeFence) { f.Status.Steps[0].Effect = api.EffectDisrupt }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fence := &api.NodeFence{Spec: api.NodeFenceSpec{Triggered: true}, Status: api.NodeFenceStatus{
+				Phase: api.PhaseFencing, StartedAt: at(300), Plan: &api.PlanStatus{},
+				Steps: []api.StepStatus{{PlannedStep: api.PlannedStep{Effect: api.EffectRelease}, State: api.StepPending}},
+			}}
+			c.edit(fence)
+			if got := tallyFences([][]*api.NodeFence{{fence}}, at(1000).Time).longestFailover.Seconds(); got != c.want {
+				t.Errorf("got %v s, want %v", got, c.want)
+			}
+		})
+	}
+}
+
 func TestSeriesDoNotGrowWithTheCluster(t *testing.T) {
 	series := func(nodes int) (count int) {
 		f := newFixture(t)

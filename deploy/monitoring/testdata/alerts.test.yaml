@@ -32,6 +32,22 @@ tests:
         summary: A fence has been held for over ten minutes.
         description: "The longest hold has lasted 11m 0s. kubectl get nodefences says what it waits for."
         runbook_url: docs/runbook.md#nodefenceheldlong
+- name: a failover that goes on after a long hold, and one that waits
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_longest_failover_seconds{job="nf", instance="a", pod="a"}', values: 0 3600 0+60x13 0}
+  alert_rule_test:
+  - {alertname: NodeFenceSlowFailover, eval_time: 1m}
+  - {alertname: NodeFenceSlowFailover, eval_time: 14m}
+  - {alertname: NodeFenceSlowFailover, eval_time: 16m}
+  - alertname: NodeFenceSlowFailover
+    eval_time: 15m
+    exp_alerts:
+    - exp_labels: {severity: warning, job: nf}
+      exp_annotations:
+        summary: A failed node still has its workloads, though its fence is at work.
+        description: "The slowest failover has lasted 13m 0s. kubectl get nodefences says what its step waits for."
+        runbook_url: docs/runbook.md#nodefenceslowfailover
 - name: an undo that stays blocked across a change of leader, in any phase
   interval: 1m
   input_series:
