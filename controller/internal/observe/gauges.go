@@ -1,13 +1,13 @@
 package observe
 
 import (
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	"github.com/nodefence/nodefence/controller/internal/view"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
@@ -123,10 +123,7 @@ func (t *tally) add(status api.NodeFenceStatus, now time.Time) {
 
 // worksTowardsRelease finds the failovers that no other gauge would: a step may wait for ever without being stalled.
 func worksTowardsRelease(f *api.NodeFence) bool {
-	status := f.Status
-	return isFailover(f) && status.Phase == api.PhaseFencing && status.StartedAt != nil && status.ReleasedAt == nil &&
-		status.Plan != nil && !status.Plan.DryRun &&
-		slices.ContainsFunc(status.Steps, func(s api.StepStatus) bool { return s.Effect == api.EffectRelease && s.State != api.StepSkipped })
+	return f.Status.Phase == api.PhaseFencing && f.Status.StartedAt != nil && isFailover(f) && plan.AwaitsRelease(f)
 }
 
 func one(is bool) float64 {

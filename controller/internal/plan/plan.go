@@ -1,4 +1,5 @@
-// Package plan holds what configs compile to. Nothing downstream knows which format a plan came from.
+// Package plan holds what configs compile to, and says where a fence stands in its plan. Nothing downstream knows which
+// format a plan came from.
 package plan
 
 import (
@@ -29,6 +30,9 @@ func (p *Plan) Releases() bool { return p.has(api.EffectRelease) }
 
 // Fences reports whether the plan stops or releases a node. One that does neither is a repair.
 func (p *Plan) Fences() bool { return p.has(api.EffectStop) || p.Releases() }
+
+// FencesUnasked reports whether the plan fences a node on a trigger of its own.
+func (p *Plan) FencesUnasked() bool { return p.Trigger != nil && p.Fences() }
 
 func (p *Plan) has(effect api.Effect) bool {
 	return slices.ContainsFunc(p.Steps, func(s api.PlannedStep) bool { return s.Effect == effect })

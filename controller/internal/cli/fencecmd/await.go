@@ -11,6 +11,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli/console"
 	"github.com/nodefence/nodefence/controller/internal/cli/incident"
 	"github.com/nodefence/nodefence/controller/internal/cli/survey"
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/text"
 )
@@ -75,7 +76,7 @@ func (rs requests) await(ctx context.Context, s *survey.Survey, live *console.Li
 	if waiting := that(open); len(waiting) > 0 {
 		next = append(next, waiting.stop(s.Kube, "The requests that are not over still stand. To stop them"))
 	}
-	if lost := that(failed); len(lost) > 0 && !incident.Cancelled(lost[0].fence) {
+	if lost := that(failed); len(lost) > 0 && !plan.Cancelled(lost[0].fence) {
 		next = append(next, incident.NextFor(s.Kube, lost[0].fence)...)
 	}
 	incident.PrintNext(p, next)
@@ -94,7 +95,7 @@ func (rs requests) await(ctx context.Context, s *survey.Survey, live *console.Li
 func parked(all []*api.NodeFence) map[string]int32 {
 	counts := map[string]int32{}
 	for _, f := range all {
-		if incident.UnderWay(f) && !incident.Dry(f) && !incident.Cancelled(f) && (f.Status.Phase == api.PhaseGaveUp || f.Status.Reason == api.ReasonHold) {
+		if incident.UnderWay(f) && !plan.Dry(f) && !plan.Cancelled(f) && (f.Status.Phase == api.PhaseGaveUp || f.Status.Reason == api.ReasonHold) {
 			counts[incident.PlanName(f)]++
 		}
 	}

@@ -70,7 +70,7 @@ func newRequest(s *survey.Survey, n *facts.Node, spec api.NodeFenceSpec) (*reque
 	spec.NodeName, spec.NodeUID, spec.PolicyName = n.Name, n.UID, p.Name
 	r := &request{node: n, plan: p, fence: incident.Request(spec)}
 	twin := incident.Last(s.Fences[n.Name], func(f *api.NodeFence) bool {
-		return incident.UnderWay(f) && !f.Spec.Triggered && !incident.Cancelled(f) && incident.PlanName(f) == p.Name && f.Spec.DryRun == spec.DryRun
+		return incident.UnderWay(f) && !f.Spec.Triggered && !plan.Cancelled(f) && incident.PlanName(f) == p.Name && f.Spec.DryRun == spec.DryRun
 	})
 	switch {
 	case twin == nil:

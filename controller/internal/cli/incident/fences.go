@@ -32,16 +32,10 @@ func Stalled(f *api.NodeFence) bool {
 	return meta.IsStatusConditionTrue(f.Status.Conditions, api.ConditionStalled)
 }
 
-// Cancelled reports whether a fence will start nothing more.
-func Cancelled(f *api.NodeFence) bool { return f.Spec.Cancel || f.DeletionTimestamp != nil }
-
 // Seen reports whether the status answers the present spec.
 func Seen(f *api.NodeFence) bool {
 	return slices.ContainsFunc(f.Status.Conditions, func(c metav1.Condition) bool { return c.ObservedGeneration >= f.Generation })
 }
-
-// Dry reports whether a fence only looks.
-func Dry(f *api.NodeFence) bool { return f.Spec.DryRun || f.Status.Plan != nil && f.Status.Plan.DryRun }
 
 // PlanName is the plan that a fence runs, or has asked for.
 func PlanName(f *api.NodeFence) string {
@@ -86,14 +80,6 @@ func Step(f *api.NodeFence, is func(api.StepStatus) bool) *api.StepStatus {
 // StepAtHand returns the step that the status names, or nil.
 func StepAtHand(f *api.NodeFence) *api.StepStatus {
 	return Step(f, func(s api.StepStatus) bool { return s.Name == f.Status.Step })
-}
-
-// AwaitsRelease reports whether a confirm could release the node's workloads.
-func AwaitsRelease(f *api.NodeFence) bool {
-	over := f.Status.ReleasedAt != nil || f.Status.RecoveringAt != nil || f.Status.EndedAt != nil
-	return !over && !f.Spec.Check && !Cancelled(f) && !Dry(f) && Step(f, func(s api.StepStatus) bool {
-		return s.Effect == api.EffectRelease && s.State != api.StepSkipped
-	}) != nil
 }
 
 // Request returns a NodeFence that is ready to post.

@@ -4,6 +4,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli/cluster"
 	"github.com/nodefence/nodefence/controller/internal/cli/console"
 	"github.com/nodefence/nodefence/controller/internal/config"
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
@@ -32,7 +33,7 @@ func NextFor(kube *cluster.Connection, f *api.NodeFence) []Next {
 		return Next{purpose, kube.Kubectl("edit", "configmap", config.ClusterConfigName, "-n", kube.Namespace())}
 	}
 	var confirm []Next
-	if AwaitsRelease(f) {
+	if plan.AwaitsRelease(f) {
 		confirm = []Next{on("confirm", "If you have made sure that the machine is off, release its workloads")}
 	}
 	others := Next{"See the guards, and the other fences", kube.Command("status")}

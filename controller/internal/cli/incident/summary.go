@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefence/nodefence/controller/internal/cli/console"
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
@@ -36,7 +37,7 @@ type Summary struct {
 func Summarize(f *api.NodeFence) Summary {
 	s := f.Status
 	return Summary{
-		Name: f.Name, Node: f.Spec.NodeName, Plan: console.Clean(PlanName(f)), Triggered: f.Spec.Triggered, DryRun: Dry(f),
+		Name: f.Name, Node: f.Spec.NodeName, Plan: console.Clean(PlanName(f)), Triggered: f.Spec.Triggered, DryRun: plan.Dry(f),
 		Phase: s.Phase, Reason: console.Clean(s.Reason), Message: console.Clean(s.Message), Step: console.Clean(s.Step),
 		Attempt: console.Clean(s.Attempt), Proof: s.Proof, Stalled: Stalled(f), Outcome: s.Outcome,
 		CreatedAt: f.CreationTimestamp.UTC(), EndedAt: timeOf(s.EndedAt),

@@ -111,9 +111,8 @@ func (l *linter) knownNode(n *facts.Node) {
 
 // rival warns of two policies that fence a node for one reason, where only their names say which runs.
 func (l *linter) rival(n *facts.Node, p *plan.Plan, ahead []*plan.Plan) {
-	fences := func(p *plan.Plan) bool { return p.Trigger != nil && p.Fences() }
 	i := slices.IndexFunc(ahead, func(first *plan.Plan) bool {
-		return fences(first) && fences(p) && first.Priority == p.Priority && first.Trigger.When == p.Trigger.When
+		return first.FencesUnasked() && p.FencesUnasked() && first.Priority == p.Priority && first.Trigger.When == p.Trigger.When
 	})
 	if i >= 0 && !slices.Contains(l.outranked, p.Name) {
 		l.outranked = append(l.outranked, p.Name)

@@ -37,7 +37,7 @@ func (v *Preview) choose(policy string) error {
 			v.name, near, config.NodeConfigPrefix)
 	}
 	// A plan that fences goes ahead of a repair, and a broken plan might be one.
-	best := max(0, slices.IndexFunc(plans, func(p *plan.Plan) bool { return p.Broken != "" || p.Fences() && p.Trigger != nil }))
+	best := max(0, slices.IndexFunc(plans, func(p *plan.Plan) bool { return p.Broken != "" || p.FencesUnasked() }))
 	if written := v.policy(plans[best].Name); plans[best].Kind == plan.KindPolicy {
 		v.plan, v.Problems = v.compiler.PolicyOn(written, v.name)
 		if v.node == nil && len(written.Spec.Selector.MatchLabels)+len(written.Spec.Selector.MatchExpressions) > 0 {

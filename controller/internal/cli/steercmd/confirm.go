@@ -15,6 +15,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/cli/survey"
 	"github.com/nodefence/nodefence/controller/internal/core"
 	"github.com/nodefence/nodefence/controller/internal/facts"
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
@@ -42,7 +43,7 @@ if that has not happened; the confirm may still stand then.`,
 
 func confirm(ctx context.Context, s *steering, args []string) error {
 	node := args[0]
-	f, err := s.find(node, "that waits to release its workloads", incident.AwaitsRelease)
+	f, err := s.find(node, "that waits to release its workloads", plan.AwaitsRelease)
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func confirm(ctx context.Context, s *steering, args []string) error {
 	}
 	s.out.Textf("nodefence/%s confirmed; waiting for the release", f.Name)
 	f, err = s.await(ctx, f, s.Settings.LeaseTimeout+releaseTime, func(f *api.NodeFence) bool {
-		return !incident.AwaitsRelease(f) || !stands(f) || f.Status.Reason == api.ReasonPaused
+		return !plan.AwaitsRelease(f) || !stands(f) || f.Status.Reason == api.ReasonPaused
 	})
 	if err != nil {
 		return err
@@ -121,7 +122,7 @@ func (s *steering) reportConfirm(f *api.NodeFence) error {
 		incident.Summarize(f).Print(s.out, console.Label("State"))
 	}
 	incident.PrintNext(s.out, s.Next(f))
-	if incident.Seen(f) && (!stands(f) || !incident.AwaitsRelease(f)) {
+	if incident.Seen(f) && (!stands(f) || !plan.AwaitsRelease(f)) {
 		return errors.New("the confirm does not stand, and nothing was released")
 	}
 	return fmt.Errorf("nothing is released yet; the confirm stands for %s, so keep the machine off", console.Duration(core.ConfirmLifetime))

@@ -95,7 +95,7 @@ func fenceUnderWay(q *inquiry) bool {
 	if len(q.underWay) == 0 {
 		return false
 	}
-	f := incident.Last(q.underWay, func(f *api.NodeFence) bool { return !incident.Cancelled(f) && f.Status.Reason != api.ReasonOtherFence })
+	f := incident.Last(q.underWay, func(f *api.NodeFence) bool { return !plan.Cancelled(f) && f.Status.Reason != api.ReasonOtherFence })
 	if f == nil {
 		f = q.underWay[len(q.underWay)-1]
 	}
@@ -108,9 +108,9 @@ func fenceUnderWay(q *inquiry) bool {
 			q.ours("Give it up", "cancel", q.Node), q.ours("Then fence the node by its present plan", "fence", q.Node))
 	case incident.Stalled(f):
 		return q.conclude(Stalled, fmt.Sprintf("The fence of %s cannot go on by itself: %s.", q.Node, state), q.s.Next(f)...)
-	case incident.Cancelled(f) && f.Status.RecoveringAt == nil && len(q.Plans) > 0:
+	case plan.Cancelled(f) && f.Status.RecoveringAt == nil && len(q.Plans) > 0:
 		return q.notFenced(Cancelled, "its fence was cancelled", q.byHand())
-	case incident.Dry(f):
+	case plan.Dry(f):
 		return q.conclude(UnderWay, fmt.Sprintf("%s is in a dry run, which changes nothing: %s.", q.Node, state), q.s.Next(f)...)
 	}
 	return q.conclude(UnderWay, fmt.Sprintf("%s has a fence under way: %s.", q.Node, state), q.s.Next(f)...)
