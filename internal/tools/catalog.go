@@ -11,7 +11,7 @@ import (
 const KubernetesVersion = "1.34.3"
 
 const (
-	etcdRelease       = "3.6.5" // conda-forge's etcd is not pinned: which versions it has depends on the platform
+	etcdVersion       = "3.6.18"
 	helmVersion       = "4.2.0"
 	prometheusVersion = "2.42.0"
 	linterVersion     = "2.12.2"
@@ -29,10 +29,10 @@ var bundles = []bundle{
 		releases: kubernetesReleases(),
 	},
 	{
-		name:     "etcd",
+		name:     "etcd-" + etcdVersion,
 		programs: []string{"etcd"},
-		conda:    []string{"etcd"},
-		releases: github("etcd-io/etcd", etcdRelease, "etcd-v"+etcdRelease+"-"+platform+".tar.gz", "SHA256SUMS"),
+		module:   "go.etcd.io/etcd/server/v3@v" + etcdVersion, // conda-forge's and Debian 12's are 3.4
+		releases: github("etcd-io/etcd", etcdVersion, "etcd-v"+etcdVersion+"-"+platform+".tar.gz", "SHA256SUMS"),
 	},
 	{
 		name:     "helm-" + helmVersion,

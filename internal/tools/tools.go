@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -37,13 +38,25 @@ type bundle struct {
 	programs []string
 	conda    []string
 	debian   string // a package to unpack, in place of conda's
+	module   string // or the Go module of the one program, as PATH@VERSION
 	releases []release
 }
 
+// path turns to PATH only where the pinned program cannot be had, as without a network.
 func (b bundle) path(ctx context.Context, program string) (string, error) {
-	if path, err := exec.LookPath(program); err == nil {
-		return filepath.Abs(path)
+	pinned, err := b.pinned(ctx, program)
+	if err == nil || ctx.Err() != nil {
+		return pinned, err
 	}
+	other, missing := exec.LookPath(program)
+	if missing != nil {
+		return "", fmt.Errorf("cannot install %s; put it on PATH yourself: %w", program, err)
+	}
+	fmt.Fprintf(os.Stderr, "using %s, as %s cannot be installed: %v\n", other, b.name, err)
+	return filepath.Abs(other)
+}
+
+func (b bundle) pinned(ctx context.Context, program string) (string, error) {
 	cache, err := cacheDir()
 	if err != nil {
 		return "", err
@@ -65,17 +78,19 @@ func (b bundle) path(ctx context.Context, program string) (string, error) {
 	}
 	fmt.Fprintf(os.Stderr, "installing %s in %s\n", b.name, cache)
 	if err := b.install(ctx, prefix); err != nil {
-		return "", fmt.Errorf("cannot install %s; put it on PATH yourself: %w", program, err)
+		return "", err
 	}
 	return path, os.WriteFile(marker, nil, 0o600)
 }
 
-// install tries conda-forge or Debian, then the official releases.
+// install tries conda-forge, Debian or the Go module, then the official releases.
 func (b bundle) install(ctx context.Context, prefix string) error {
 	var failures []error
 	packaged := b.installFromConda
 	if b.debian != "" {
 		packaged = b.unpackFromDebian
+	} else if b.module != "" {
+		packaged = b.buildFromModule
 	}
 	for _, source := range []func(context.Context, string) error{packaged, b.installFromReleases} {
 		if err := os.RemoveAll(prefix); err != nil {
@@ -110,6 +125,22 @@ func (b bundle) installFromConda(ctx context.Context, prefix string) error {
 		}
 	}
 	return errors.New("micromamba, mamba and conda are not on PATH")
+}
+
+// buildFromModule makes a module of its own, as go install refuses one that has replace directives.
+func (b bundle) buildFromModule(ctx context.Context, prefix string) error {
+	if err := os.MkdirAll(prefix, 0o750); err != nil {
+		return err
+	}
+	path, _, _ := strings.Cut(b.module, "@")
+	// Our own flags, such as -race, are not for this program.
+	goThere := []string{"env", "GOFLAGS=-buildvcs=false", "GOWORK=off", "CGO_ENABLED=0", "go", "-C", prefix}
+	for _, args := range [][]string{{"mod", "init", "pinned"}, {"get", b.module}, {"build", "-o", "bin/" + b.programs[0], path}} {
+		if err := run(ctx, slices.Concat(goThere, args)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func run(ctx context.Context, argv ...string) error {

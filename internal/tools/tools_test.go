@@ -85,14 +85,18 @@ func TestAReleaseWithTheWrongChecksumIsRefused(t *testing.T) {
 	}
 }
 
-func TestAProgramOnPathIsNotInstalled(t *testing.T) {
-	b, requests := publish(t, "tool", nil, "")
-	want := filepath.Join(os.Getenv("PATH"), "tool")
-	if err := writeProgram(want, strings.NewReader("program")); err != nil {
-		t.Fatal(err)
-	}
-	if got, err := b.path(t.Context(), "tool"); got != want || err != nil || requests.Load() > 0 {
-		t.Errorf("got %q, %v, after %d requests", got, err, requests.Load())
+func TestAProgramOnPathIsUsedOnlyIfThePinnedOneCannotBeHad(t *testing.T) {
+	for want, checksums := range map[string]string{"pinned": fmt.Sprintf("%x", sha256.Sum256([]byte("pinned"))), "on PATH": ""} {
+		t.Run(want, func(t *testing.T) {
+			b, _ := publish(t, "tool", []byte("pinned"), checksums)
+			if err := writeProgram(filepath.Join(os.Getenv("PATH"), "tool"), strings.NewReader("on PATH")); err != nil {
+				t.Fatal(err)
+			}
+			path, err := b.path(t.Context(), "tool")
+			if got, _ := os.ReadFile(path); string(got) != want || err != nil {
+				t.Errorf("got the program %q, %v", got, err)
+			}
+		})
 	}
 }
 
