@@ -32,4 +32,5 @@ test-dist: ## Fence a lab node with what `make dist` and `go install` give, and 
 	CGO_ENABLED=0 go test -tags dist -count=1 -timeout 60m -v ./test/dist
 
 test-vms: ## Fence QEMU guests that run real kubelets and our images
+	CGO_ENABLED=0 go test -tags vms -count=1 -v ./agents/cmd/nodefence-agents -run QEMU
 	CGO_ENABLED=0 go test -tags vms -count=1 -timeout 90m -v ./test/vms

@@ -51,6 +51,10 @@ func Check(spec sdk.Spec, action string, params sdk.Params) []Refusal {
 		errs = endpoint(params, "server")
 	case spec.Name == "vsphere-taint":
 		errs = append(endpoint(params, "server"), Poll(params))
+	case spec.Name == "proxmox":
+		errs = append(trust(params), failure(ProxmoxServers(params)), failure(ProxmoxTokenID(params)))
+	case spec.Name == "libvirt":
+		errs = append(trust(params), failure(LibvirtHosts(params)))
 	case spec.Name == "pod-recycle":
 		errs = append(errs, failure(ReadIgnored(params)))
 	case spec.Name == "workload-ready":
@@ -66,7 +70,10 @@ func Check(spec sdk.Spec, action string, params sdk.Params) []Refusal {
 }
 
 func endpoint(params sdk.Params, address string) []error {
-	errs := []error{failure(Address(params, address))}
+	return append([]error{failure(Address(params, address))}, trust(params)...)
+}
+
+func trust(params sdk.Params) (errs []error) {
 	if ca := params.String("ca"); ca != "" && !IsPath(ca) {
 		errs = append(errs, failure(Roots([]byte(ca))))
 	}

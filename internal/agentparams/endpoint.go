@@ -26,8 +26,11 @@ var (
 
 // Address reads a device's address as an http or https URL. It never quotes the value, which may hold a login.
 func Address(params sdk.Params, param string) (*url.URL, error) {
+	return parseAddress(params, param, strings.TrimSpace(params.String(param)))
+}
+
+func parseAddress(params sdk.Params, param, address string) (*url.URL, error) {
 	const form = "write a host, host:port or https://host"
-	address := strings.TrimSpace(params.String(param))
 	if ip, err := netip.ParseAddr(address); err == nil && ip.Is6() {
 		address = "[" + url.PathEscape(address) + "]"
 	}

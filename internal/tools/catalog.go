@@ -50,6 +50,7 @@ var bundles = []bundle{
 		releases: github("prometheus/prometheus", prometheusVersion,
 			"prometheus-"+prometheusVersion+"."+platform+".tar.gz", "sha256sums.txt"),
 	},
+	{name: "openssh", programs: []string{"sshd"}, debian: "openssh-server"},
 	{
 		name:     "golangci-lint-" + linterVersion,
 		programs: []string{"golangci-lint"},
@@ -68,10 +69,11 @@ var bundles = []bundle{
 
 // debianPackages maps each package to its main program.
 var debianPackages = map[string]string{
-	"fence-agents": "fence_ipmilan",
-	"ipmitool":     "ipmitool",
-	"openipmi":     "ipmi_sim",
-	"snmp":         "snmpget",
+	"fence-agents":   "fence_ipmilan",
+	"ipmitool":       "ipmitool",
+	"libvirt-daemon": "libvirtd", // the service is in another package
+	"openipmi":       "ipmi_sim",
+	"snmp":           "snmpget",
 }
 
 // Names lists what Path accepts, apart from the other fence_* programs.

@@ -88,7 +88,11 @@ func (b bundle) unpackFromDebian(ctx context.Context, prefix string) error {
 	if err := run(ctx, slices.Concat([]string{"dpkg-deb", "--extract"}, archives, []string{prefix})...); err != nil {
 		return err
 	}
-	return os.Symlink("usr/bin", filepath.Join(prefix, "bin"))
+	folder := "usr/bin"
+	if exists(filepath.Join(prefix, "usr/sbin", b.programs[0])) {
+		folder = "usr/sbin"
+	}
+	return os.Symlink(folder, filepath.Join(prefix, "bin"))
 }
 
 func aptCommand(ctx context.Context) (argv []string, ok bool) {

@@ -33,6 +33,8 @@ var stories = []story{
 	{"bmc-then-person.yaml", "the BMC dies with its host", bmcThenPerson},
 	{"vsphere-gpu-pool.yaml", "a host crashes", vSpherePool},
 	{"ovirt.yaml", "a VM hangs", oVirt},
+	{"libvirt-pool.yaml", "a VM hangs on the second host", libvirtPool},
+	{"proxmox-pool.yaml", "a VM under HA hangs during its backup", proxmoxPool},
 	{"minimal.yaml", "a node hangs", minimal},
 	{"rack.yaml", "two of three nodes fail", rack},
 	{"daemon-lease.yaml", "the daemon stops", daemonLease},

@@ -25,7 +25,7 @@ var (
 	kubernetes      = []string{"k8s.io", "sigs.k8s.io"}
 	clients         = []string{"k8s.io/client-go", "sigs.k8s.io/controller-runtime"}
 	cel             = []string{"github.com/google/cel-go", "cel.dev", "k8s.io/apiserver/pkg/cel"}
-	deviceLibraries = []string{"github.com/vmware", "github.com/stmcginnis/gofish", "github.com/gosnmp", "github.com/ovirt"}
+	deviceLibraries = []string{"github.com/vmware", "github.com/stmcginnis/gofish", "github.com/gosnmp", "github.com/ovirt", "github.com/digitalocean/go-libvirt"}
 )
 
 // A rule keeps some packages from others. Each path stands for itself and all below it.

@@ -17,6 +17,8 @@ const (
 	VSphereTaint Device = "vsphere-taint"
 	IPMI         Device = "ipmi"
 	OVirt        Device = "ovirt"
+	Libvirt      Device = "libvirt"
+	Proxmox      Device = "proxmox"
 	// Watchdog has the profile standard, and needs Options.Watchdog.
 	Watchdog Device = "watchdog"
 	// Manual is a person.
@@ -24,7 +26,7 @@ const (
 )
 
 // DeviceChoices lists the devices, for messages.
-const DeviceChoices = "redfish, vsphere, vsphere-taint, ipmi, ovirt, watchdog or manual"
+const DeviceChoices = "redfish, vsphere, vsphere-taint, ipmi, ovirt, libvirt, proxmox, watchdog or manual"
 
 // Access is what a step needs in order to use a device.
 type Access struct {
@@ -54,6 +56,18 @@ func (n *Node) Access(device Device) (Access, error) {
 			return Access{}, err
 		}
 		return Access{"fence_rhevm", engine.Params(n.Name())}, nil
+	case Libvirt:
+		host, err := n.Libvirt()
+		if err != nil {
+			return Access{}, err
+		}
+		return Access{"libvirt", host.Params()}, nil
+	case Proxmox:
+		cluster, err := n.Proxmox()
+		if err != nil {
+			return Access{}, err
+		}
+		return Access{"proxmox", cluster.Params()}, nil
 	case Watchdog:
 		if !n.lab.options.Watchdog {
 			return Access{}, errors.New("the lab was not started with --watchdog, so no node could arm: run `lab down`, then `lab up --watchdog`")

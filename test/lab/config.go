@@ -61,7 +61,7 @@ func (n *Node) method(name string, access Access, options ConfigOptions) []metav
 	lines, secret := []string{"agent_name=" + access.Agent}, map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(access.Params)) {
 		switch value := access.Params[key]; {
-		case key == "password":
+		case key == "password" || key == "token_secret":
 			secret[key] = cmp.Or(options.Password, value)
 		case strings.Contains(value, "\n"): // a certificate does not fit on a line
 			secret[key] = value

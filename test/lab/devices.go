@@ -7,8 +7,10 @@ import (
 
 	"github.com/nodefence/nodefence/internal/tools"
 	"github.com/nodefence/nodefence/test/lab/devices/ipmisim"
+	"github.com/nodefence/nodefence/test/lab/devices/libvirtd"
 	"github.com/nodefence/nodefence/test/lab/devices/ovirtmock"
 	"github.com/nodefence/nodefence/test/lab/devices/powerstrip"
+	"github.com/nodefence/nodefence/test/lab/devices/proxmoxmock"
 	"github.com/nodefence/nodefence/test/lab/devices/redfishmock"
 	"github.com/nodefence/nodefence/test/lab/devices/vspheresim"
 )
@@ -18,6 +20,8 @@ type nodeDevices struct {
 	redfish     func() (*redfishmock.BMC, error)
 	ipmi        func() (*ipmisim.BMC, error)
 	oVirt       func() (*ovirtmock.Engine, error)
+	libvirt     func() (*libvirtd.Simulator, error)
+	proxmox     func() (*proxmoxmock.Cluster, error)
 	vm          func() (*vspheresim.VM, error)
 	strip       func() (*powerstrip.Strip, error)
 	outage      outage
@@ -55,6 +59,20 @@ func newNodeDevices(n *Node) *nodeDevices {
 			return nil, err
 		}
 		return engine, d.outage.add(webSwitch(engine))
+	})
+	d.libvirt = lazyDevice(l, func() (*libvirtd.Simulator, error) {
+		host, err := libvirtd.Simulate(ctx, ip, n.Machine)
+		if err != nil {
+			return nil, err
+		}
+		return host, d.outage.add(webSwitch(host))
+	})
+	d.proxmox = lazyDevice(l, func() (*proxmoxmock.Cluster, error) {
+		cluster, err := proxmoxmock.Start(ip, n.Machine)
+		if err != nil {
+			return nil, err
+		}
+		return cluster, d.outage.add(webSwitch(cluster))
 	})
 	d.strip = lazyDevice(l, func() (*powerstrip.Strip, error) {
 		strip, err := powerstrip.Start(ip, n.Machine)
@@ -121,6 +139,12 @@ func (n *Node) IPMI() (*ipmisim.BMC, error) { return n.devices.ipmi() }
 
 // OVirt returns an oVirt engine that manages the machine, and installs the ClusterLabs agents if need be.
 func (n *Node) OVirt() (*ovirtmock.Engine, error) { return n.devices.oVirt() }
+
+// Libvirt returns a libvirt host that has the machine as a domain, and installs libvirt's daemon and sshd if need be.
+func (n *Node) Libvirt() (*libvirtd.Simulator, error) { return n.devices.libvirt() }
+
+// Proxmox returns a Proxmox cluster that has the machine as a VM.
+func (n *Node) Proxmox() (*proxmoxmock.Cluster, error) { return n.devices.proxmox() }
 
 // Strip returns a power strip with the machine in outlet 1.
 func (n *Node) Strip() (*powerstrip.Strip, error) { return n.devices.strip() }

@@ -40,7 +40,7 @@ func (o *outage) set(down bool) (err error) {
 // for every node while any of its nodes has its BMC down.
 func (n *Node) SetBMCDown(down bool) error { return n.devices.outage.set(down) }
 
-// webSwitch is the switch of a device that speaks HTTP.
+// webSwitch is the switch of a device that runs in this process.
 func webSwitch(device interface{ SetUnreachable(bool) }) func(bool) error {
 	return func(unreachable bool) error {
 		device.SetUnreachable(unreachable)

@@ -22,6 +22,8 @@ import (
 	"github.com/nodefence/nodefence/test/lab/process"
 )
 
+const kernelOptions = "console=ttyS0 quiet panic=1 mitigations=off cryptomgr.notests init_on_alloc=0 randomize_kstack_offset=0 apparmor=0 GOGC=300 "
+
 // startQEMU boots a disk under software emulation. The archives appear as /dev/vdb and on.
 func startQEMU(console, disk, variables string, archives []string, more ...string) (*process.Process, error) {
 	nice, err := exec.LookPath("nice")
@@ -30,7 +32,7 @@ func startQEMU(console, disk, variables string, archives []string, more ...strin
 	}
 	args := []string{
 		"qemu-system-x86_64", "-accel", "tcg", "-m", "1536", "-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio",
-		"-kernel", kernel, "-initrd", initramfs, "-append", "console=ttyS0 quiet panic=1 mitigations=off cryptomgr.notests init_on_alloc=0 randomize_kstack_offset=0 apparmor=0 GOGC=300 " + variables,
+		"-kernel", kernel, "-initrd", initramfs, "-append", kernelOptions + variables,
 		"-drive", "if=virtio,format=raw,cache=unsafe,file=" + disk,
 	}
 	for _, archive := range archives {
@@ -88,10 +90,14 @@ func (g *guest) writeConfig(plane *controlplane.ControlPlane) error {
 	return os.WriteFile(g.config, archive, 0o600)
 }
 
+func (g *guest) variables() string {
+	return fmt.Sprintf("NODE=%s NUMBER=%d API=%s panic=0", g.name, g.number, g.api)
+}
+
 func (g *guest) Boot() {
 	log.Print(g.name, " boots")
 	var err error
-	g.qemu, err = startQEMU(filepath.Join(logs, g.name+".log"), g.disk, fmt.Sprintf("NODE=%s NUMBER=%d API=%s panic=0", g.name, g.number, g.api),
+	g.qemu, err = startQEMU(filepath.Join(logs, g.name+".log"), g.disk, g.variables(),
 		[]string{g.config}, "-uuid", g.uuid, "-serial", "unix:"+g.shell+",server=on,wait=off", "-device", "i6300esb", "-action", "watchdog=reset",
 		"-drive", "if=virtio,format=raw,cache=unsafe,file.locking=off,file="+sharedDisk,
 		"-netdev", fmt.Sprintf("tap,id=net,ifname=tap%d,script=no,downscript=no", g.number),

@@ -43,10 +43,10 @@ func TestMain(m *testing.M) {
 
 // outside does all that needs the network, and then starts again in a namespace that has none.
 func outside(ctx context.Context) error {
-	if err := tools.InstallDebian(ctx, "qemu-system-x86", "e2fsprogs", "iproute2", "openipmi"); err != nil {
+	if err := tools.InstallDebian(ctx, "qemu-system-x86", "e2fsprogs", "iproute2", "openipmi", "libvirt-daemon", "libwrap0"); err != nil {
 		return err
 	}
-	for _, name := range []string{"etcd", "kube-apiserver", "kubectl", "helm"} {
+	for _, name := range []string{"etcd", "kube-apiserver", "kubectl", "helm", "sshd"} {
 		if _, err := tools.Path(ctx, name); err != nil {
 			return err
 		}

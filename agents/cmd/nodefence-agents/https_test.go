@@ -25,6 +25,11 @@ func eachHTTPSAgent(t *testing.T, test func(t *testing.T, p *plugin, device *dev
 		p, vcenter := startVSphere(t, newMachine())
 		test(t, p, vcenter.HTTPS, "server")
 	})
+	t.Run("proxmox", func(t *testing.T) {
+		t.Parallel()
+		p, cluster := startProxmox(t, newMachine())
+		test(t, p, cluster.HTTPS, "servers")
+	})
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) *devices.HTTPS {
@@ -89,7 +94,7 @@ func TestAnEndlessReplyIsCutOff(t *testing.T) {
 				_, err = w.Write(spaces)
 			}
 		})
-		limit := map[string]string{"redfish": "1 MiB", "vsphere": "32 MiB"}[p.agent]
+		limit := map[string]string{"redfish": "1 MiB", "vsphere": "32 MiB", "proxmox": "16 MiB"}[p.agent]
 		p.set(address+"="+endless.Address(), "thumbprint=", "insecure=true").check("off").retried("more than "+limit, address)
 	})
 }

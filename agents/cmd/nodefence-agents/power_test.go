@@ -11,7 +11,9 @@ import (
 	"github.com/nodefence/nodefence/sdk/conformance"
 	"github.com/nodefence/nodefence/test/lab/devices"
 	"github.com/nodefence/nodefence/test/lab/devices/ipmisim"
+	"github.com/nodefence/nodefence/test/lab/devices/libvirtd"
 	"github.com/nodefence/nodefence/test/lab/devices/ovirtmock"
+	"github.com/nodefence/nodefence/test/lab/devices/proxmoxmock"
 	"github.com/nodefence/nodefence/test/lab/devices/redfishmock"
 	"github.com/nodefence/nodefence/test/lab/devices/vspheresim"
 )
@@ -79,6 +81,22 @@ var rigs = map[string]func(*testing.T, devices.Machine) rig{
 			vcenter.SetIgnoreOff(true)
 			return "off was accepted, but at the deadline still"
 		}, map[string]string{"server": "{host}:{port}"}, true}
+	},
+	"libvirt": func(t *testing.T, m devices.Machine) rig {
+		host, err := libvirtd.Simulate(t.Context(), "", m)
+		must(t, err)
+		t.Cleanup(host.Close)
+		return rig{libvirtPlugin(t, host.Params()), func() string {
+			host.SetIgnoreOff(true)
+			return "off was accepted, but at the deadline still"
+		}, map[string]string{"hosts": "test+ssh://fencer@{host}:{port}/default?socket=/unused"}, true}
+	},
+	"proxmox": func(t *testing.T, m devices.Machine) rig {
+		p, cluster := startProxmox(t, m)
+		return rig{p, func() string {
+			cluster.VM(firstVM).Edit(func(vm *proxmoxmock.State) { vm.IgnoreOff = true })
+			return "off was accepted, but at the deadline still"
+		}, map[string]string{"servers": "{host}:{port}"}, true}
 	},
 	"fence_ipmilan": func(t *testing.T, m devices.Machine) rig {
 		p, bmc := startIPMI(t, m)
@@ -172,7 +190,7 @@ func TestAMisspeltParameterIsNamedWithoutItsValue(t *testing.T) {
 	eachPowerAgent(t, func(t *testing.T, r rig, machine *watchedMachine) {
 		r.set("pasword="+devices.Password).run("off").fatal(`no parameter "pasword"`, `did you mean "password"`)
 		same(t, "commands", machine.Actions())
-	})
+	}, "libvirt", "proxmox") // they have no password
 }
 
 func TestPowerAgentsConform(t *testing.T) {

@@ -6,9 +6,11 @@ import (
 	"github.com/nodefence/nodefence/agents/internal/cluster"
 	"github.com/nodefence/nodefence/agents/internal/cordon"
 	"github.com/nodefence/nodefence/agents/internal/endpoint"
+	"github.com/nodefence/nodefence/agents/internal/libvirt"
 	"github.com/nodefence/nodefence/agents/internal/manual"
 	"github.com/nodefence/nodefence/agents/internal/outofservice"
 	"github.com/nodefence/nodefence/agents/internal/podrecycle"
+	"github.com/nodefence/nodefence/agents/internal/proxmox"
 	"github.com/nodefence/nodefence/agents/internal/redfish"
 	"github.com/nodefence/nodefence/agents/internal/vsphere"
 	"github.com/nodefence/nodefence/agents/internal/vspheretaint"
@@ -24,9 +26,11 @@ func Agents() []sdk.Agent {
 	return []sdk.Agent{
 		ccmode.New(client),
 		cordon.New(client),
+		libvirt.New(),
 		manual.New(),
 		outofservice.New(client),
 		podrecycle.New(client),
+		endpoint.ReportingCertificates(proxmox.New()),
 		endpoint.ReportingCertificates(redfish.New()),
 		endpoint.ReportingCertificates(vsphere.New()),
 		endpoint.ReportingCertificates(vspheretaint.New(client)),

@@ -42,6 +42,11 @@ func New(params sdk.Params, param string, maxReply int64) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
+	return At(address, params, param, maxReply)
+}
+
+// At is New for one of the addresses that a parameter lists.
+func At(address *url.URL, params sdk.Params, param string, maxReply int64) (*Endpoint, error) {
 	config, err := trust(params)
 	if err != nil {
 		return nil, sdk.Fatal(err)

@@ -30,7 +30,7 @@ func trust(params sdk.Params) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, CipherSuites: cipherSuites()}
 	var err error
 	if params.Has("ca") {
-		if config.RootCAs, err = roots(params.String("ca")); err != nil {
+		if config.RootCAs, err = Roots(params.String("ca")); err != nil {
 			return nil, err
 		}
 	}
@@ -56,7 +56,8 @@ func cipherSuites() []uint16 {
 	return ids
 }
 
-func roots(value string) (*x509.CertPool, error) {
+// Roots reads the value of the parameter ca.
+func Roots(value string) (*x509.CertPool, error) {
 	content := []byte(value)
 	if agentparams.IsPath(value) {
 		file, err := os.Open(value) //nolint:gosec // the config names the file

@@ -48,6 +48,8 @@ type Reading struct {
 	State    State
 	Verified bool
 	Inferred bool
+	// MayHaveMoved says that it could be running on a host that was not asked.
+	MayHaveMoved bool
 	// Text says what was read, and where.
 	Text string
 }
@@ -55,7 +57,7 @@ type Reading struct {
 // Result reports the reading.
 func (r Reading) Result() sdk.Result {
 	observed := map[State]sdk.State{On: sdk.Running, Stopping: sdk.Running, Off: sdk.Stopped}[r.State]
-	return sdk.Result{Observed: observed, Verified: r.Verified, Inferred: r.Inferred, Message: r.Text}
+	return sdk.Result{Observed: observed, Verified: r.Verified, Inferred: r.Inferred, MayHaveMoved: r.MayHaveMoved, Message: r.Text}
 }
 
 // A Device controls one machine's power.

@@ -159,7 +159,7 @@ func (c *Catalog) Lookup(name string) (*Agent, error) {
 	}
 	if key == "ssh" {
 		return nil, errors.New("ssh cannot reach a dead node, or prove that it has stopped: " +
-			"use redfish, vsphere or a ClusterLabs agent such as fence_ipmilan or fence_virsh, or register your own as a FenceAgent")
+			"use redfish, vsphere, proxmox, libvirt or a ClusterLabs agent such as fence_ipmilan, or register your own as a FenceAgent")
 	}
 	near := text.Suggest(name, slices.Concat(Builtins(), namesOf(c.custom), namesOf(clusterLabs())))
 	if a := clusterLabs()[clusterLabsPrefix+key]; a != nil {

@@ -32,7 +32,7 @@ func TestAgentsAreFoundUnderAllTheirNames(t *testing.T) {
 func TestARefusedNameComesWithTheFix(t *testing.T) {
 	c := catalog.New([]*api.FenceAgent{custom("liar", api.EffectRestore)})
 	for name, want := range map[string]string{
-		"redfsh": `did you mean "redfish"`, "ipmilan": `did you mean "fence_ipmilan"`, "ssh": "use redfish, vsphere or a ClusterLabs agent",
+		"redfsh": `did you mean "redfish"`, "ipmilan": `did you mean "fence_ipmilan"`, "ssh": "use redfish, vsphere, proxmox, libvirt or a ClusterLabs agent",
 		"liar": "only an Observe or a Stop action can prove",
 	} {
 		if _, err := c.Lookup(name); err == nil || !strings.Contains(err.Error(), want) {

@@ -1,0 +1,125 @@
+package proxmox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nodefence/nodefence/agents/internal/identity"
+	"github.com/nodefence/nodefence/agents/internal/phrase"
+	"github.com/nodefence/nodefence/internal/smbios"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+// searchTimeout keeps another VM's dead host from holding up the search.
+const searchTimeout = 3 * time.Second
+
+// A vm is an entry in the cluster's list. The status there is a cache, so it is not read.
+type vm struct {
+	ID       json.Number `json:"vmid"`
+	Name     string      `json:"name"`
+	Host     string      `json:"node"`
+	Type     string      `json:"type"`
+	Template json.Number `json:"template"`
+}
+
+func (v vm) String() string { return fmt.Sprintf("VM %s on %s", v.ID, v.Host) }
+func (v vm) path() string   { return "/nodes/" + url.PathEscape(v.Host) + "/qemu/" + v.ID.String() }
+
+func (s *server) list(ctx context.Context) ([]vm, error) {
+	all, err := get[[]vm](ctx, s, "/cluster/resources?type=vm")
+	return slices.DeleteFunc(all, func(v vm) bool { return v.Type != "qemu" || v.Template == "1" }), err
+}
+
+// uuid returns the one that the guest sees. Without "current", a pending edit would hide it.
+func (s *server) uuid(ctx context.Context, v vm) (string, error) {
+	config, err := get[struct{ SMBIOS1 string }](ctx, s, v.path()+"/config?current=1")
+	for field := range strings.SplitSeq(config.SMBIOS1, ",") {
+		if uuid, ok := strings.CutPrefix(field, "uuid="); ok {
+			return uuid, nil
+		}
+	}
+	return "", err
+}
+
+var providerID = regexp.MustCompile(`^proxmox://(?:[^/]*/(\d+)|([^/]+))$`)
+
+// wanted returns the ID that the config or the Node gives the VM, if any, and the UUID that the Node does.
+func wanted(req sdk.Request) (id, uuid string) {
+	if m := providerID.FindStringSubmatch(req.Node.ProviderID); m != nil {
+		id, uuid = m[1], m[2]
+	}
+	if req.Params.Has("vmid") {
+		id = strconv.Itoa(req.Params.Int("vmid"))
+	}
+	if smbios.Forms(req.Node.SystemUUID) != nil {
+		uuid = req.Node.SystemUUID
+	}
+	return id, uuid
+}
+
+// search reads every VM's UUID, since one that was restored from a backup shares its original's. If it could not read
+// them all, doubt says why. That is an error if one of the unread has the name of the match or of the node.
+func (s *server) search(ctx context.Context, vms []vm, node, uuid string) (match vm, doubt, err error) {
+	if smbios.Forms(uuid) == nil {
+		return match, nil, sdk.Fatal(fmt.Errorf("node %s reports no system UUID to find its VM by: set vmid, and verify_identity=false", node))
+	}
+	uuids, failures := s.uuids(ctx, vms)
+	var matches []string
+	for i, v := range vms {
+		if identity.Same(uuids[i], uuid) {
+			match, matches = v, append(matches, v.String())
+		}
+	}
+	if len(matches) > 1 {
+		return match, nil, sdk.Fatal(fmt.Errorf("%d VMs have the UUID %s (%s): give each copy its own, or set vmid", len(matches), uuid, phrase.Some(matches)))
+	}
+	for i, v := range vms {
+		if failures[i] == nil {
+			continue
+		}
+		doubt = fmt.Errorf("%s could be the node's, and cannot be read: %w", v, failures[i])
+		if v.Name == node || v.Name == match.Name {
+			return match, nil, doubt
+		}
+	}
+	if matches == nil {
+		err = cmp.Or(doubt, fmt.Errorf("none of the %d VMs at %s has the UUID %s: check that both the token and its user have VM.Audit on the node's VM",
+			len(vms), s.URL.Host, uuid))
+	}
+	return match, doubt, err
+}
+
+// uuids asks all hosts at once, and each for one VM at a time. It leaves a host that does not answer.
+func (s *server) uuids(ctx context.Context, vms []vm) (uuids []string, failures []error) {
+	byHost := map[string][]int{}
+	for i, v := range vms {
+		byHost[v.Host] = append(byHost[v.Host], i)
+	}
+	uuids, failures = make([]string, len(vms)), make([]error, len(vms))
+	var hosts sync.WaitGroup
+	for _, indexes := range byHost {
+		hosts.Go(func() {
+			var err error
+			for _, i := range indexes {
+				if err == nil || hasStatus(err, http.StatusInternalServerError) {
+					ctx, cancel := context.WithTimeout(ctx, searchTimeout)
+					uuids[i], err = s.uuid(ctx, vms[i])
+					cancel()
+				}
+				failures[i] = err
+			}
+		})
+	}
+	hosts.Wait()
+	return uuids, failures
+}
