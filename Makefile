@@ -10,7 +10,7 @@ TOOLS := $(CURDIR)/bin/tools
 # Prints a program's path, and installs it first if need be.
 install = $$(go run ./test/cmd/install $(1))
 
-.PHONY: help modules compile build demo test test-fast test-race lint generate check-generated simulate mutate model torture fuzz bench clean
+.PHONY: help modules compile build demo test test-fast test-moto test-race lint generate check-generated simulate mutate model torture fuzz bench clean
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -29,6 +29,9 @@ test: modules ## Run the tests, installing what they need
 
 test-fast: ## Run the tests that need no API server and no other outside program
 	go run ./test/cmd/fast
+
+test-moto: ## Run the EC2 example against moto, an emulator of AWS
+	go test -tags moto -count=1 -run Moto ./test/examples
 
 test-race: modules ## Run the tests, and the programs that they start, under the race detector
 	CGO_ENABLED=1 GOFLAGS=-race go test -count=1 -vet=off -timeout 60m -p 1 ./...
@@ -57,15 +60,15 @@ bench: ## Measure failovers, and write the figures into docs/performance.md
 
 # Fills the build cache, so that tests and linters which run side by side do not each compile the same packages.
 compile: modules
-	@go list -export -deps -test -tags dist,vms ./... >/dev/null
+	@go list -export -deps -test -tags dist,vms,moto ./... >/dev/null
 
 # Tests build an agent in a module of its own without the network, which takes every go.mod in our graph.
 modules:
 	@go mod download && go mod graph >/dev/null
 
 lint: ## Run go vet and golangci-lint on all code
-	go vet -tags dist,vms ./...
-	$(call install,golangci-lint) run --build-tags dist,vms ./...
+	go vet -tags dist,vms,moto ./...
+	$(call install,golangci-lint) run --build-tags dist,vms,moto ./...
 
 generate: $(TOOLS)/controller-gen $(TOOLS)/protoc-gen-go $(TOOLS)/protoc-gen-go-grpc ## Make the generated code and manifests
 	$(TOOLS)/controller-gen object crd paths=./crds/... paths=./internal/attemptapi paths=./internal/keeperapi output:crd:dir=crds/manifests

@@ -1,4 +1,4 @@
-# Changes the confidential-computing mode of NVIDIA GPUs, one node at a time. It has no trigger, so it runs on request:
+# Changes the confidential-computing mode of NVIDIA GPUs, one drained node at a time. It runs on request:
 #
 #   kubectl nodefence fence gpu1 gpu2 gpu3 --policy cc-mode-change --input mode=on
 #
@@ -11,7 +11,8 @@ spec:
   maxConcurrent: 1
   steps:
   - name: cordon
-    agent: cordon                   # params: {drain: "true"} also evicts the node's pods
+    agent: cordon
+    params: {drain: "true"}         # a mode change resets the GPUs, so their users must be gone
     when: fence.inputs.mode != ''   # a request without the input is held here, before anything has changed
   - name: pause
     agent: cc-mode-evict

@@ -283,11 +283,12 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       family:
-                        description: 'Family picks the image: Builtin, ClusterLabs
-                          or Custom.'
+                        description: 'Family picks the image: Builtin, ClusterLabs,
+                          Script or Custom.'
                         type: string
                       image:
-                        description: Image is a custom agent's image.
+                        description: Image is a custom agent's image, or a script's
+                          own.
                         type: string
                       serviceAccountName:
                         description: ServiceAccountName is the Job's identity.

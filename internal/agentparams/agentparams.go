@@ -37,7 +37,7 @@ var unrendered = regexp.MustCompile(`\{\{.*\}\}`)
 func Check(spec sdk.Spec, action string, params sdk.Params) []Refusal {
 	var errs []error
 	for _, p := range spec.Params {
-		if !p.Secret && params.Has(p.Name) && unrendered.MatchString(params.String(p.Name)) {
+		if !p.Secret && (spec.Name != ScriptAgent || p.Name != ScriptText) && params.Has(p.Name) && unrendered.MatchString(params.String(p.Name)) {
 			errs = append(errs, refuse(p.Name, "holds a {{placeholder}}, which nothing fills in: write the value itself, or compute it with paramsFrom"))
 		}
 	}
@@ -55,6 +55,8 @@ func Check(spec sdk.Spec, action string, params sdk.Params) []Refusal {
 		errs = append(trust(params), failure(ProxmoxServers(params)), failure(ProxmoxTokenID(params)))
 	case spec.Name == "libvirt":
 		errs = append(trust(params), failure(LibvirtHosts(params)))
+	case spec.Name == ScriptAgent:
+		errs = append(errs, Script(spec, params))
 	case spec.Name == "pod-recycle":
 		errs = append(errs, failure(ReadIgnored(params)))
 	case spec.Name == "workload-ready":

@@ -102,9 +102,9 @@ type Task struct {
 
 // Runner is an agent's plugin and rights.
 type Runner struct {
-	// Family picks the image: Builtin, ClusterLabs or Custom.
+	// Family picks the image: Builtin, ClusterLabs, Script or Custom.
 	Family Family `json:"family"`
-	// Image is a custom agent's image.
+	// Image is a custom agent's image, or a script's own.
 	// +optional
 	Image string `json:"image,omitempty"`
 	// Command starts the plugin.
@@ -121,6 +121,7 @@ type Family string
 const (
 	Builtin     Family = "Builtin"
 	ClusterLabs Family = "ClusterLabs"
+	Script      Family = "Script"
 	Custom      Family = "Custom"
 )
 

@@ -15,6 +15,7 @@ const (
 	helmVersion       = "4.2.0"
 	prometheusVersion = "2.42.0"
 	linterVersion     = "2.12.2"
+	motoVersion       = "5.1.22"
 	bufVersion        = "1.66.0"
 	platform          = runtime.GOOS + "-" + runtime.GOARCH
 )
@@ -65,6 +66,7 @@ var bundles = []bundle{
 		releases: github("bufbuild/buf", bufVersion,
 			"buf-"+strings.NewReplacer("linux", "Linux", "amd64", "x86_64", "arm64", "aarch64").Replace(platform)+".tar.gz", "sha256.txt"),
 	},
+	{name: "moto-" + motoVersion, programs: []string{"moto_server"}, conda: []string{"moto=" + motoVersion}},
 }
 
 // debianPackages maps each package to its main program.
@@ -73,6 +75,7 @@ var debianPackages = map[string]string{
 	"ipmitool":       "ipmitool",
 	"libvirt-daemon": "libvirtd", // the service is in another package
 	"openipmi":       "ipmi_sim",
+	"openssh-client": "ssh",
 	"snmp":           "snmpget",
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/test/lab"
 	"github.com/nodefence/nodefence/test/lab/gpuoperator"
@@ -34,6 +36,8 @@ func startRoll(t *testing.T, e *example, name string) *roll {
 	}
 	for _, n := range r.waiting {
 		r.awaitComponents(n, gpuoperator.Components)
+		deploy(e.Cluster, n, 1)
+		awaitPods(e.Cluster, n, 1, corev1.PodRunning)
 	}
 	for _, n := range r.waiting {
 		request(t, e.Cluster, api.NodeFenceSpec{NodeName: n.Name(), PolicyName: name, Inputs: map[string]api.Value{"mode": "on"}})
@@ -65,6 +69,9 @@ func (r *roll) next() *labtest.Node {
 	n := r.waiting[i]
 	r.waiting = slices.Delete(r.waiting, i, i+1)
 	wantCordoned(r.t, n)
+	if running, err := podsOn(r.t.Context(), r.Cluster, n, corev1.PodRunning); err != nil || running > 0 {
+		r.t.Errorf("%d pods run on %s as its mode changes: %v", running, n.Name(), err)
+	}
 	for _, other := range r.waiting {
 		other.Fence("wait for its turn", func(f *api.NodeFence) bool { return f.Status.Reason == api.ReasonRepairs })
 		other.WantUnmarked()

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -19,6 +20,10 @@ const (
 	OVirt        Device = "ovirt"
 	Libvirt      Device = "libvirt"
 	Proxmox      Device = "proxmox"
+	// Script is the script of examples/smart-plug.yaml.
+	Script Device = "script"
+	// EC2 is fence_aws, on a mock.
+	EC2 Device = "ec2"
 	// Watchdog has the profile standard, and needs Options.Watchdog.
 	Watchdog Device = "watchdog"
 	// Manual is a person.
@@ -26,7 +31,7 @@ const (
 )
 
 // DeviceChoices lists the devices, for messages.
-const DeviceChoices = "redfish, vsphere, vsphere-taint, ipmi, ovirt, libvirt, proxmox, watchdog or manual"
+const DeviceChoices = "redfish, vsphere, vsphere-taint, ipmi, ovirt, libvirt, proxmox, ec2, script, watchdog or manual"
 
 // Access is what a step needs in order to use a device.
 type Access struct {
@@ -68,6 +73,18 @@ func (n *Node) Access(device Device) (Access, error) {
 			return Access{}, err
 		}
 		return Access{"proxmox", cluster.Params()}, nil
+	case EC2:
+		region, err := n.devices.ec2()
+		if err != nil {
+			return Access{}, err
+		}
+		return Access{"fence_aws", region.Params()}, nil
+	case Script:
+		strip, err := n.Strip()
+		if err != nil {
+			return Access{}, err
+		}
+		return SmartPlugAccess(context.Background(), strip)
 	case Watchdog:
 		if !n.lab.options.Watchdog {
 			return Access{}, errors.New("the lab was not started with --watchdog, so no node could arm: run `lab down`, then `lab up --watchdog`")

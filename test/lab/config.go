@@ -61,7 +61,10 @@ func (n *Node) method(name string, access Access, options ConfigOptions) []metav
 	lines, secret := []string{"agent_name=" + access.Agent}, map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(access.Params)) {
 		switch value := access.Params[key]; {
-		case key == "password" || key == "token_secret":
+		case key == scriptKey:
+		case key == "access_key":
+			secret[key] = value
+		case key == "password" || key == "token_secret" || key == "secret_key":
 			secret[key] = cmp.Or(options.Password, value)
 		case strings.Contains(value, "\n"): // a certificate does not fit on a line
 			secret[key] = value
@@ -70,6 +73,9 @@ func (n *Node) method(name string, access Access, options ConfigOptions) []metav
 		}
 	}
 	config := properties(method, "method.properties", Override(lines, options.Method))
+	if script, ok := access.Params[scriptKey]; ok {
+		config.Data[scriptKey] = script
+	}
 	if len(secret) == 0 {
 		return []metav1.Object{config}
 	}

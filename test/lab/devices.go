@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/nodefence/nodefence/internal/tools"
+	"github.com/nodefence/nodefence/test/lab/devices/ec2mock"
 	"github.com/nodefence/nodefence/test/lab/devices/ipmisim"
 	"github.com/nodefence/nodefence/test/lab/devices/libvirtd"
 	"github.com/nodefence/nodefence/test/lab/devices/ovirtmock"
@@ -24,6 +25,7 @@ type nodeDevices struct {
 	proxmox     func() (*proxmoxmock.Cluster, error)
 	vm          func() (*vspheresim.VM, error)
 	strip       func() (*powerstrip.Strip, error)
+	ec2         func() (*ec2mock.Region, error)
 	outage      outage
 	hostCrashed atomic.Bool
 }
@@ -80,6 +82,16 @@ func newNodeDevices(n *Node) *nodeDevices {
 			return nil, err
 		}
 		return strip, d.outage.add(webSwitch(strip))
+	})
+	d.ec2 = lazyDevice(l, func() (*ec2mock.Region, error) {
+		if err := install(ctx, "fence_aws"); err != nil {
+			return nil, err
+		}
+		region, err := ec2mock.Start(ip, n.Machine)
+		if err != nil {
+			return nil, err
+		}
+		return region, d.outage.add(webSwitch(region))
 	})
 	d.vm = sync.OnceValues(func() (*vspheresim.VM, error) {
 		vCenter, err := l.VCenter()

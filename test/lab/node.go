@@ -28,6 +28,8 @@ type NodeOptions struct {
 	Labels, Annotations map[string]string
 	Taints              []corev1.Taint
 	Heartbeat           kubelet.Heartbeat
+	// ProviderID defaults to vSphere's.
+	ProviderID string
 	// PodStartDelay stands in for making a pod's sandbox and pulling its images.
 	PodStartDelay time.Duration
 	// BootDelay is the time from power to the first heartbeat, from the second boot on. The default is two seconds.
@@ -97,7 +99,7 @@ func (l *Lab) bootNode(ctx context.Context, options NodeOptions) (*Node, error) 
 	socket := sync.OnceValues(func() (string, error) { return l.serveWatchdog(node.Watchdog) })
 	var err error
 	node.Kubelet, err = l.Fleet.AddNode(ctx, kubelet.NodeOptions{
-		Name: options.Name, UUID: id, Labels: options.Labels, Annotations: options.Annotations, Taints: options.Taints,
+		Name: options.Name, UUID: id, ProviderID: options.ProviderID, Labels: options.Labels, Annotations: options.Annotations, Taints: options.Taints,
 		Heartbeat: options.Heartbeat, PodStartDelay: cmp.Or(options.PodStartDelay, defaults.PodStartDelay),
 		StandInEnv: func(bootID string) ([]string, error) {
 			path, err := socket()

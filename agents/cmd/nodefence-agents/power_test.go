@@ -98,6 +98,13 @@ var rigs = map[string]func(*testing.T, devices.Machine) rig{
 			return "off was accepted, but at the deadline still"
 		}, map[string]string{"servers": "{host}:{port}"}, true}
 	},
+	"script": func(t *testing.T, m devices.Machine) rig {
+		p, strip := startSmartPlug(t, m)
+		return rig{p, func() string {
+			strip.SetIgnoreOff(true)
+			return "off was accepted, but at the deadline still"
+		}, map[string]string{"address": "{host}:{port}"}, false}
+	},
 	"fence_ipmilan": func(t *testing.T, m devices.Machine) rig {
 		p, bmc := startIPMI(t, m)
 		return rig{p, func() string {
@@ -183,7 +190,7 @@ func TestAKilledPowerAgentEndsTheSameWhenRunAgain(t *testing.T) {
 			r.run(step.action).reads(step.ends).changed(false)
 		}
 		same(t, "commands", machine.Actions(), "off", "on")
-	})
+	}, "script") // it runs its program as the bridge does
 }
 
 func TestAMisspeltParameterIsNamedWithoutItsValue(t *testing.T) {
@@ -197,7 +204,7 @@ func TestPowerAgentsConform(t *testing.T) {
 	eachPowerAgent(t, func(t *testing.T, r rig, machine *watchedMachine) {
 		conformance.Test(t, conformance.Config{
 			Command: r.command(), Env: []string{asProgram}, Name: r.agent, Node: r.node, Params: r.params,
-			AllowChanges: true, Divert: r.divert,
+			AllowChanges: true, Divert: r.divert, Actions: []string{"off", "status"},
 			Snapshot: func(context.Context) (string, error) { return strconv.FormatBool(machine.PoweredOn()), nil },
 		})
 		same(t, "commands", machine.Actions(), "off", "on")

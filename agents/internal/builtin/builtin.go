@@ -12,6 +12,7 @@ import (
 	"github.com/nodefence/nodefence/agents/internal/podrecycle"
 	"github.com/nodefence/nodefence/agents/internal/proxmox"
 	"github.com/nodefence/nodefence/agents/internal/redfish"
+	"github.com/nodefence/nodefence/agents/internal/script"
 	"github.com/nodefence/nodefence/agents/internal/vsphere"
 	"github.com/nodefence/nodefence/agents/internal/vspheretaint"
 	"github.com/nodefence/nodefence/agents/internal/watchdog"
@@ -32,6 +33,7 @@ func Agents() []sdk.Agent {
 		podrecycle.New(client),
 		endpoint.ReportingCertificates(proxmox.New()),
 		endpoint.ReportingCertificates(redfish.New()),
+		script.New(),
 		endpoint.ReportingCertificates(vsphere.New()),
 		endpoint.ReportingCertificates(vspheretaint.New(client)),
 		watchdog.New(client),

@@ -3,6 +3,7 @@ package clusterlabs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -37,7 +38,7 @@ func New(ctx context.Context, name string) (sdk.Agent, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, metadataTimeout)
 	defer cancel()
-	out, err := execute(ctx, path, "action=metadata\n")
+	out, err := execute(ctx, []string{path}, "action=metadata\n")
 	if err != nil {
 		return nil, fmt.Errorf("reading the metadata of %s: %w", name, err)
 	}
@@ -48,12 +49,18 @@ func New(ctx context.Context, name string) (sdk.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &bridge{description: d, path: path}, nil
+	argv := []string{path}
+	if name == fenceAWS {
+		if argv, err = mendAWS(path); err != nil {
+			return nil, err
+		}
+	}
+	return &bridge{description: d, argv: argv}, nil
 }
 
 type bridge struct {
 	description
-	path string
+	argv []string
 	// trusted is the input of the last off that was taken on trust. Such a program cannot be asked again.
 	trusted string
 	plug    plug
@@ -68,7 +75,7 @@ func (b *bridge) Check(ctx context.Context, req sdk.Request) (sdk.Result, error)
 	case err != nil:
 		return sdk.Result{}, err
 	case b.hasStatus:
-		return b.complete(power.Check(ctx, p))
+		return b.complete(power.Check(ctx, p.device()))
 	case b.trusted == p.key() && req.Params.Bool(trustParam):
 		return b.takenOnTrust(), nil
 	}
@@ -86,13 +93,17 @@ func (b *bridge) Run(ctx context.Context, req sdk.Request) (sdk.Result, error) {
 	if !b.hasStatus {
 		return b.runBlind(ctx, p)
 	}
-	return b.complete(power.Run(ctx, req, p))
+	result, err := power.Run(ctx, req, p.device())
+	if errors.Is(err, errTerminated) {
+		return sdk.Result{Message: err.Error()}, nil // its Auto Scaling group has replaced it
+	}
+	return b.complete(result, err)
 }
 
 func (b *bridge) prepare(req sdk.Request) (*program, error) {
 	input, err := b.input(req)
 	return &program{
-		description: b.description, name: b.spec.Name, path: b.path, input: input, secrets: b.secrets(req.Params), req: req, plug: b.plugOf(req),
+		description: b.description, name: b.spec.Name, argv: b.argv, input: input, secrets: b.secrets(req.Params), req: req, plug: b.plugOf(req),
 		guid: &b.guid,
 	}, err
 }

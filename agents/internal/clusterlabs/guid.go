@@ -54,7 +54,7 @@ func (p *program) askGUID(ctx context.Context, until time.Time) []byte {
 	}
 	defer shims.remove()
 	env, path := shim.AskGUID(shims.dir)
-	_, _ = execute(ctx, p.path, shims.rewrite(p.input)+"action="+power.ActionStatus+"\n", append(shims.env, env)...)
+	_, _ = execute(ctx, p.argv, shims.rewrite(p.input)+"action="+power.ActionStatus+"\n", append(shims.env, env)...)
 	printed, _ := os.ReadFile(path)
 	guid, err := hex.DecodeString(strings.Join(strings.Fields(string(printed)), ""))
 	if err != nil {

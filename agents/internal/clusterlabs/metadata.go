@@ -107,6 +107,9 @@ func (d *description) addParams(m metadata) error {
 	if d.speaksIPMI() {
 		d.spec.Params = append(d.spec.Params, identity.Param)
 	}
+	if d.spec.Name == fenceAWS {
+		d.spec.Params = append(d.spec.Params, endpointParam)
+	}
 	slices.SortFunc(d.spec.Params, func(a, b sdk.Param) int { return strings.Compare(a.Name, b.Name) })
 	return nil
 }

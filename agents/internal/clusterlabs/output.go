@@ -1,6 +1,7 @@
 package clusterlabs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -8,20 +9,23 @@ import (
 	"strings"
 
 	"github.com/nodefence/nodefence/agents/internal/power"
+	"github.com/nodefence/nodefence/agents/internal/process"
 	"github.com/nodefence/nodefence/internal/text"
 	"github.com/nodefence/nodefence/sdk"
 )
 
-const (
-	exitOff = 2
-	// A message quotes this many lines, and none that is longer than maxLine.
-	quotedLines, maxLine = 3, 400
-)
+const exitOff = 2
 
 // output is what one run of a program left.
 type output struct {
 	stdout, stderr string
 	code           int
+}
+
+// execute gives a program no argument of its own, since any makes it ignore its input.
+func execute(ctx context.Context, argv []string, input string, env ...string) (output, error) {
+	out, err := process.Command{Argv: argv, Input: input, Env: env}.Run(ctx)
+	return output{out.Stdout, out.Stderr, out.Code}, err
 }
 
 // state needs the exit code and the words to agree: Python, too, exits with 2, when it cannot open a script.
@@ -46,6 +50,12 @@ var causes = []struct {
 	fatal bool
 }{
 	{regexp.MustCompile(`You have to `), "correct the method's parameters", true},
+	{regexp.MustCompile(`\((AuthFailure|SignatureDoesNotMatch)\)|Unable to locate credentials`), "correct access_key and secret_key", true},
+	{regexp.MustCompile(`\(UnauthorizedOperation\)`), "let the key describe, stop and start this instance", true},
+	{regexp.MustCompile(`\(InvalidInstanceID\.`), "that is no proof, so check plug, region and the key's account", false},
+	{regexp.MustCompile(`\((OperationNotPermitted|UnsupportedOperation)\)`), "an instance with stop protection, a one-time Spot request or a local root disk cannot be stopped", true},
+	{regexp.MustCompile(`endpoint URL`), "check region, endpoint_url and the network path to EC2", false},
+	{regexp.MustCompile(`specify a region`), "set region", true},
 	{regexp.MustCompile(`neither on nor off`), "check that plug names an outlet or blade of this device", false},
 	{regexp.MustCompile(`(?i)certificate`), "add the certificate's issuer to the image, or set ssl_insecure=true", false},
 	{regexp.MustCompile(`does not have the correct privileges`), "give the user the right to control power", true},
@@ -82,19 +92,9 @@ func hide(words string, secrets []string) string {
 	return encodingError.ReplaceAllString(text.Hide(words, secrets...), "$1")
 }
 
-var logPrefix = regexp.MustCompile(`^\d{4}-\d\d-\d\d [\d:,]+ [A-Z]+: `)
+// noise is the start of a log's line, and a hint that is of no use here.
+var noise = regexp.MustCompile(`(?m)^(\d{4}-\d\d-\d\d [\d:,]+ [A-Z]+: )?(Please use '-h'.*)?`)
 
 func (o output) lastWords(secrets []string) string {
-	var lines []string
-	for line := range strings.Lines(hide(o.stdout+"\n"+o.stderr, secrets)) {
-		line = strings.TrimSpace(logPrefix.ReplaceAllString(line, ""))
-		if line != "" && len(line) <= maxLine && !strings.HasPrefix(line, "Please use '-h'") {
-			lines = append(lines, line)
-		}
-	}
-	if lines == nil {
-		return "it said nothing"
-	}
-	lines = slices.Compact(lines)
-	return strings.Join(lines[max(0, len(lines)-quotedLines):], "; ")
+	return process.LastWords(noise.ReplaceAllString(hide(o.stdout+"\n"+o.stderr, secrets), ""))
 }

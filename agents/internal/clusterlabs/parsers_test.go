@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/nodefence/nodefence/agents/internal/power"
+	"github.com/nodefence/nodefence/agents/internal/process"
 	"github.com/nodefence/nodefence/sdk"
 )
 
@@ -136,33 +137,17 @@ func FuzzOutputGivesNoFalseOffAndNoSecret(f *testing.F) {
 	f.Add("Status: OFF\n", "", 2)
 	f.Add("Status: OFF\n", "\n", 1)
 	f.Add("", "2026-01-02 03:04:05,678 WARNING: Parse error: Ignoring unknown option 'pasword=", 1)
-	f.Add("\xff\x1b[2J", strings.Repeat("x", maxLine-3), -1)
+	f.Add("\xff\x1b[2J", strings.Repeat("x", process.MaxLine-3), -1)
 	f.Fuzz(func(t *testing.T, stdout, stderr string, code int) {
 		o := output{stdout: stdout, stderr: stderr + password, code: code}
 		if state, ok := o.state(); ok && state == power.Off && (code != exitOff || !strings.Contains(stdout, "Status: OFF")) {
 			t.Errorf("%+v reads off", o)
 		}
 		message := o.failure("fence_x", "status", []string{password}).Error()
-		if strings.Contains(message, password) || len(message) > (quotedLines+1)*maxLine {
+		if strings.Contains(message, password) || len(message) > (process.QuotedLines+1)*process.MaxLine {
 			t.Errorf("the message is too long or holds the password: %q", message)
 		}
 	})
-}
-
-func TestOnlyTheLastWholeLinesOfOutputAreKept(t *testing.T) {
-	for _, lines := range []int{30_000, 300_000} {
-		var kept tail
-		for i := range lines {
-			_, _ = fmt.Fprintf(&kept, "line %06d\n", i)
-			if len(kept.data) > 2*maxOutput {
-				t.Fatalf("it holds %d bytes", len(kept.data))
-			}
-		}
-		got := kept.String()
-		if len(got) > maxOutput || !strings.HasPrefix(got, "line ") || !strings.HasSuffix(got, fmt.Sprintf("line %06d\n", lines-1)) {
-			t.Errorf("of %d lines it kept %d bytes, from %.20q on", lines, len(got), got)
-		}
-	}
 }
 
 func BenchmarkMetadata(b *testing.B) {

@@ -16,15 +16,23 @@ import (
 // program is a program with one request's parameters.
 type program struct {
 	description
-	name, path, input string
-	secrets           []string
-	req               sdk.Request
-	plug              *plug
-	guid              *systemGUID
-	last              power.Reading
+	name, input string
+	argv        []string
+	secrets     []string
+	req         sdk.Request
+	plug        *plug
+	guid        *systemGUID
+	last        power.Reading
 }
 
 func (p *program) key() string { return p.req.Fence + "\n" + p.req.Node.UID + "\n" + p.input }
+
+func (p *program) device() power.Device {
+	if p.name == fenceAWS {
+		return &instance{program: p}
+	}
+	return p
+}
 
 func (p *program) Read(ctx context.Context) (power.Reading, error) {
 	began := time.Now()
@@ -52,8 +60,9 @@ func (p *program) Switch(ctx context.Context, on bool, proceed func(context.Cont
 		action = power.ActionOn
 	case p.last.State == power.Unknown:
 		return errors.New(p.last.Text) // the program would send nothing to what it takes for off
-	case !deadline.Sleep(ctx, p.req.Params.Duration(delayParam)):
-		return fmt.Errorf("the step ended before %s could switch off: lower delay, or raise the step's timeout", p.name)
+	}
+	if err := p.waitOutDelay(ctx, on); err != nil {
+		return err
 	}
 	if err := proceed(ctx); err != nil {
 		return err
@@ -72,6 +81,13 @@ func (p *program) Switch(ctx context.Context, on bool, proceed func(context.Cont
 	return nil
 }
 
+func (p *program) waitOutDelay(ctx context.Context, on bool) error {
+	if on || deadline.Sleep(ctx, p.req.Params.Duration(delayParam)) {
+		return nil
+	}
+	return fmt.Errorf("the step ended before %s could switch off: lower delay, or raise the step's timeout", p.name)
+}
+
 // run passes the program's log on.
 func (p *program) run(ctx context.Context, action string) (output, error) {
 	out, err := p.execute(ctx, p.input, action)
@@ -85,8 +101,11 @@ func (p *program) execute(ctx context.Context, input, action string) (out output
 	shims, err := p.installShims(ctx)
 	if err == nil {
 		defer shims.remove()
+		if p.name == fenceAWS {
+			shims.env = append(shims.env, awsEnv(p.req.Params)...)
+		}
 		// The last of two equal keys wins, so the action goes last.
-		out, err = execute(ctx, p.path, shims.rewrite(input)+"action="+action+"\n", shims.env...)
+		out, err = execute(ctx, p.argv, shims.rewrite(input)+"action="+action+"\n", shims.env...)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("%s %s did not finish in time and was killed: check ip and the network path to the device, or raise the step's timeout", p.name, action)

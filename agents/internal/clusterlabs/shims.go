@@ -73,7 +73,7 @@ func (p *program) secret(ctx context.Context, name string) (string, error) {
 	if _, ok := p.inputs[scripts[name]]; !ok || !p.req.Params.Has(scripts[name]) {
 		return p.req.Params.String(name), nil
 	}
-	out, err := execute(ctx, "/bin/sh", p.req.Params.String(scripts[name])+"\n")
+	out, err := execute(ctx, []string{"/bin/sh"}, p.req.Params.String(scripts[name])+"\n")
 	value := strings.TrimRight(out.stdout, " \t\r\n")
 	if err == nil && value == "" && out.code != 0 {
 		err = fmt.Errorf("%s exited with %d (%s): correct it", scripts[name], out.code, out.lastWords(p.secrets))

@@ -204,3 +204,17 @@ func TestALongReportFitsAStepsOutput(t *testing.T) {
 	}
 	equal(t, "the moved workloads", r.Outputs["workloads"], w.in("*"))
 }
+
+func TestAMessagePicksThePodsToRecycle(t *testing.T) {
+	w := newWorld(t)
+	failed := func(message string) podOption {
+		return func(pod *corev1.Pod) { pod.Status.Phase, pod.Status.Message = corev1.PodFailed, message }
+	}
+	w.addPod("crashing", crashing)
+	w.addPod("evicted", failed("The node was low on resource: memory."))
+	w.addPod("rejected", failed("Pod was rejected: no module"))
+	w.warn(w.addPod("key", inPhase(corev1.PodPending)), "FailedMount", "no key")
+	w.warn(w.addPod("module", inPhase(corev1.PodPending)), "FailedMount", "there is no module")
+
+	w.recycle("message=no module").run().succeeds("recycled 2 pods", "module (FailedMount)", "rejected (Failed)")
+}

@@ -52,10 +52,11 @@ func (a agent) Run(ctx context.Context, req sdk.Request) (result sdk.Result, err
 	}
 	deleted, err := plan.Delete(ctx, a.client, req)
 	result.Changed = result.Changed || len(deleted) > 0
-	result.Message = summary(req, "recycled", r.pods(), plan.Left)
+	recycled := slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.pods(), plan.Entries))))
+	result.Message = summary(req, "recycled", recycled, plan.Left)
 	result.Outputs = workloads.Outputs(req, r.workloads())
 	if err == nil {
-		result.Outputs[podsOutput] = phrase.Fit(r.pods(), "\n")
+		result.Outputs[podsOutput] = phrase.Fit(recycled, "\n")
 	}
 	return result, err
 }

@@ -21,6 +21,8 @@ import (
 const (
 	podsKey      = "nodefence.io/pods"
 	workloadsKey = "nodefence.io/workloads"
+	// maxRecorded keeps the longest names within what annotations may hold.
+	maxRecorded = 500
 )
 
 // A record is saved before the pods go, so that a run that follows a killed one can still report them. It is an Event
@@ -50,11 +52,12 @@ func (r record) workloads() string { return r.event.Annotations[workloadsKey] }
 
 func (r record) add(ctx context.Context, client *cluster.Client, req sdk.Request, plan recycle.Plan) (saved bool, err error) {
 	pods := slices.Compact(slices.Sorted(slices.Values(append(r.pods(), plan.Entries...))))
-	if len(pods) == len(r.pods()) {
+	pods, owners := pods[:min(len(pods), maxRecorded)], workloads.Parse(r.workloads()).AddOwners(plan.Pods).String()
+	if len(pods) == len(r.pods()) && owners == r.workloads() {
 		return false, nil
 	}
 	metav1.SetMetaDataAnnotation(&r.event.ObjectMeta, podsKey, strings.Join(pods, "\n"))
-	metav1.SetMetaDataAnnotation(&r.event.ObjectMeta, workloadsKey, workloads.Parse(r.workloads()).AddOwners(plan.Pods).String())
+	metav1.SetMetaDataAnnotation(&r.event.ObjectMeta, workloadsKey, owners)
 	r.event.Message = "Fence " + req.Fence + " recycles " + phrase.Some(pods)
 	r.event.LastTimestamp = metav1.NewTime(client.Now())
 	r.event.Count++

@@ -27,6 +27,7 @@ func Params() []sdk.Param {
 		},
 		{Name: "reasons", Type: sdk.List, Default: strings.Join(rules.Reasons, ", "), Help: "The waiting reasons that make a container stuck."},
 		{Name: "stuck_init", Type: sdk.List, Default: strings.Join(rules.StuckInit, ", "), Help: "Init containers that should finish within the grace."},
+		{Name: "message", Help: "Take only the stuck pods whose message contains this text."},
 	}
 }
 
@@ -47,12 +48,13 @@ func Find(ctx context.Context, client *cluster.Client, params sdk.Params, pods [
 	}
 	rules := stuck.Rules{Grace: params.Duration("grace"), Reasons: params.List("reasons"), StuckInit: params.List("stuck_init")}
 	var plan Plan
+	paused := map[string]bool{}
 	for _, pod := range pods {
 		verdict := stuck.Classify(pod, events[cluster.Name(pod)], rules, client.Now())
-		if !verdict.Stuck {
+		if !verdict.Stuck || !strings.Contains(verdict.Message, params.String("message")) {
 			continue
 		}
-		objection, err := objectionTo(ctx, client, pod)
+		objection, err := objectionTo(ctx, client, pod, paused)
 		if err != nil {
 			return Plan{}, err
 		}
@@ -70,16 +72,17 @@ func Find(ctx context.Context, client *cluster.Client, params sdk.Params, pods [
 }
 
 // objectionTo says why a stuck pod must not be deleted, or returns "". The controller knows only of the fenced node's
-// pause, and the pod may be on any.
-func objectionTo(ctx context.Context, client *cluster.Client, pod *corev1.Pod) (string, error) {
-	var node corev1.Node
-	if pod.Spec.NodeName != "" {
+// pause, and the pod may be on any. paused holds the nodes that have been read, since one can have thousands of failed pods.
+func objectionTo(ctx context.Context, client *cluster.Client, pod *corev1.Pod, paused map[string]bool) (string, error) {
+	if _, read := paused[pod.Spec.NodeName]; !read && pod.Spec.NodeName != "" {
+		var node corev1.Node
 		if err := client.Get(ctx, cluster.Nodes, "", pod.Spec.NodeName, &node); err != nil && !apierrors.IsNotFound(err) {
 			return "", err
 		}
+		paused[pod.Spec.NodeName] = client.Paused(&node)
 	}
 	switch {
-	case client.Paused(&node):
+	case paused[pod.Spec.NodeName]:
 		return "its node is paused", nil
 	case pod.DeletionTimestamp != nil:
 		return objectionToForce(ctx, client, pod)

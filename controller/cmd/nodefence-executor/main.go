@@ -29,10 +29,10 @@ func run(args []string) error {
 	case len(args) == 1 && (args[0] == "--version" || args[0] == "-version"):
 		fmt.Println("nodefence-executor", version.String())
 		return nil
-	case len(args) == 2 && args[0] == "install":
-		return install(args[1])
+	case len(args) >= 2 && args[0] == "install":
+		return install(args[1], args[2:])
 	case len(args) != 2 || args[0] != "run" && args[0] != "share":
-		return errors.New("the controller starts this program in its Jobs, as `run ATTEMPT`, `share JOB` or `install DIR`")
+		return errors.New("the controller starts this program in its Jobs, as `run ATTEMPT`, `share JOB` or `install DIR [PLUGIN]`")
 	}
 	config, err := kube.Config()
 	if err != nil {
@@ -51,18 +51,26 @@ func run(args []string) error {
 	return executor.Run(ctx, o)
 }
 
-// install copies this program into a volume, for a pod whose image holds only a custom agent.
-func install(dir string) error {
+// install copies this program, and plugins that lie beside it, into a volume, for a pod that runs the user's image.
+func install(dir string, plugins []string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	from, err := os.Open(self)
+	err = copyProgram(self, filepath.Join(dir, "nodefence-executor"))
+	for _, name := range plugins {
+		err = errors.Join(err, copyProgram(filepath.Join(filepath.Dir(self), name), filepath.Join(dir, name)))
+	}
+	return err
+}
+
+func copyProgram(source, target string) error {
+	from, err := os.Open(source)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	to, err := os.OpenFile(filepath.Join(dir, "nodefence-executor"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
+	to, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o755)
 	if err != nil {
 		return err
 	}

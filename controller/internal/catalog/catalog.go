@@ -15,6 +15,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/params"
 	"github.com/nodefence/nodefence/controller/internal/properties"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/agentparams"
 	"github.com/nodefence/nodefence/internal/attemptapi"
 	"github.com/nodefence/nodefence/internal/text"
 	"github.com/nodefence/nodefence/sdk"
@@ -73,6 +74,8 @@ func decode(data []byte, family attemptapi.Family) map[string]*Agent {
 		runner := attemptapi.Runner{Family: family, Command: []string{agentsProgram}, ServiceAccountName: ExecutorAccount}
 		if family == attemptapi.ClusterLabs {
 			runner.Command = append(runner.Command, spec.Name)
+		} else if spec.Name == agentparams.ScriptAgent {
+			runner.Family = attemptapi.Script
 		} else if slices.Contains(ownAccount, spec.Name) {
 			runner.ServiceAccountName = "nodefence-agent-" + spec.Name
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/expr"
 	"github.com/nodefence/nodefence/controller/internal/params"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/agentparams"
 	"github.com/nodefence/nodefence/internal/attemptapi"
 	"github.com/nodefence/nodefence/internal/keeperapi"
 	"github.com/nodefence/nodefence/internal/text"
@@ -81,6 +82,9 @@ func (b *build) resolve(d draft, problems *Problems) *step {
 	if s.isBuiltin(keeperapi.Agent) {
 		s.readWatchdog(resolved, b.hasMethodsOf(s), problems)
 	}
+	if agent.Runner.Family == attemptapi.Script {
+		s.noteImage(resolved.Values[agentparams.ScriptImage].Text)
+	}
 	if _, hasStatus := agent.Spec.Action("status"); agent.Runner.Family == attemptapi.ClusterLabs && !hasStatus && s.first.Effect == sdk.Stop {
 		s.first.Proves, _ = text.ParseBool(resolved.Values[trustExitCode].Text)
 	}
@@ -91,6 +95,22 @@ func (b *build) resolve(d draft, problems *Problems) *step {
 		problems.fail(s.at, "%s releases workloads, which needs proof, and isolation gives none: move it to power_management", text.Quote(s.name))
 	}
 	return s
+}
+
+// noteImage copies a script's image into the step's own parameters, where its task finds it without reading a ConfigMap.
+func (s *step) noteImage(image string) {
+	own := map[string]api.Value{}
+	for key, value := range s.source.Params {
+		if p, _ := s.known.Spec.Param(strings.TrimPrefix(key, "--")); p.Name != agentparams.ScriptImage {
+			own[key] = value
+		}
+	}
+	if image != "" {
+		own[agentparams.ScriptImage] = api.Value(image)
+	}
+	if len(own)+len(s.source.Params) > 0 {
+		s.source.Params = own
+	}
 }
 
 // isPowerAgent reports whether the agent can switch a machine off and on. A fabric switch cannot.

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -39,9 +40,18 @@ type agent struct {
 func (a *agent) start(ctx context.Context) {
 	a.close()
 	a.plugin, a.startErr = pluginhost.Launch(ctx, pluginhost.Options{
-		Command: a.task.Runner.Command, StartTimeout: slowStart,
+		Command: a.command(), StartTimeout: slowStart,
 		Log: func(line string) { a.log.Info("agent printed", "line", line) },
 	})
+}
+
+// command finds a script's plugin beside this program, since the user's image does not have it on its PATH.
+func (a *agent) command() []string {
+	command := slices.Clone(a.task.Runner.Command)
+	if self, err := os.Executable(); err == nil && a.task.Runner.Family == attemptapi.Script {
+		command[0] = filepath.Join(filepath.Dir(self), command[0])
+	}
+	return command
 }
 
 func (a *agent) close() {

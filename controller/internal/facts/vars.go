@@ -80,18 +80,20 @@ type Event struct {
 
 // Pod is an item of `pods`.
 type Pod struct {
-	Name        string            `cel:"name"`
-	Namespace   string            `cel:"namespace"`
-	Labels      map[string]string `cel:"labels"`
-	Phase       string            `cel:"phase"`
-	OwnerKind   string            `cel:"ownerKind"`
-	OwnerName   string            `cel:"ownerName"`
-	Ready       bool              `cel:"ready"`
-	Terminating bool              `cel:"terminating"`
-	HasClaim    bool              `cel:"hasClaim"`
-	Stuck       bool              `cel:"stuck"`
-	StuckReason string            `cel:"stuckReason"`
-	Wedged      bool              `cel:"wedged"`
+	Name         string            `cel:"name"`
+	Namespace    string            `cel:"namespace"`
+	Labels       map[string]string `cel:"labels"`
+	Phase        string            `cel:"phase"`
+	Reason       string            `cel:"reason"`
+	OwnerKind    string            `cel:"ownerKind"`
+	OwnerName    string            `cel:"ownerName"`
+	Ready        bool              `cel:"ready"`
+	Terminating  bool              `cel:"terminating"`
+	HasClaim     bool              `cel:"hasClaim"`
+	Stuck        bool              `cel:"stuck"`
+	StuckReason  string            `cel:"stuckReason"`
+	StuckMessage string            `cel:"stuckMessage"`
+	Wedged       bool              `cel:"wedged"`
 }
 
 // Fence is the variable `fence`.

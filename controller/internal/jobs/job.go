@@ -88,7 +88,7 @@ func Build(a *attemptapi.FenceAttempt, template *corev1.PodTemplate, placement P
 	if template != nil {
 		applyTemplate(&pod, template.Template.DeepCopy())
 	}
-	requirePlatform(&pod.Spec, task.Runner.Family)
+	requirePlatform(&pod.Spec, task.Runner)
 	placement.apply(&pod, task.Node.Name)
 	main := &pod.Spec.Containers[0]
 	main.Env = append(main.Env, corev1.EnvVar{Name: "NODEFENCE_DNS_POLICY", Value: string(pod.Spec.DNSPolicy)})
@@ -136,21 +136,29 @@ func addContainers(pod *corev1.PodSpec, a *attemptapi.FenceAttempt, o Options) e
 			mount(params.SecretDir(root, s.Name), true, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: s.Name, Optional: new(true)}})
 		}
 	}
-	switch task.Runner.Family {
-	case attemptapi.ClusterLabs:
+	switch {
+	case inClusterLabsImage(task.Runner):
 		if main.Image = o.ClusterLabsImage; main.Image == "" {
 			return fmt.Errorf("%s needs the ClusterLabs image: start the controller with --clusterlabs-image", task.Agent)
 		}
-	case attemptapi.Custom:
-		// The agent's image holds only its plugin.
+	case task.Runner.Family == attemptapi.Custom || task.Runner.Family == attemptapi.Script:
+		// The user's image holds only their plugin or program.
 		bin := mount(path.Join(root, "bin"), true, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 		install := container("install", o.ExecutorImage, o, executor, "install", bin.MountPath)
+		if task.Runner.Family == attemptapi.Script {
+			install.Command = append(install.Command, task.Runner.Command...)
+		}
 		install.VolumeMounts = []corev1.VolumeMount{{Name: bin.Name, MountPath: bin.MountPath}}
 		pod.InitContainers = []corev1.Container{install}
 		main.Image, main.Command[0] = task.Runner.Image, path.Join(bin.MountPath, executor)
 	}
 	pod.Containers = []corev1.Container{main}
 	return nil
+}
+
+// inClusterLabsImage is also true of a script without an image of its own: the executor's has no interpreter.
+func inClusterLabsImage(r attemptapi.Runner) bool {
+	return r.Family == attemptapi.ClusterLabs || r.Family == attemptapi.Script && r.Image == ""
 }
 
 func container(name, image string, o Options, command ...string) corev1.Container {

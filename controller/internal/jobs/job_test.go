@@ -25,6 +25,7 @@ func TestAJobSelectsNodesThatCanRunItsImage(t *testing.T) {
 	}{
 		"a built-in agent":                  {attemptapi.Builtin, nil, map[string]string{system: "linux"}},
 		"a ClusterLabs agent":               {attemptapi.ClusterLabs, nil, map[string]string{system: "linux", arch: "amd64"}},
+		"a script without an image":         {attemptapi.Script, nil, map[string]string{system: "linux", arch: "amd64"}},
 		"a PodTemplate with a platform too": {attemptapi.ClusterLabs, map[string]string{arch: "arm64"}, map[string]string{system: "linux", arch: "arm64"}},
 	} {
 		a := &attemptapi.FenceAttempt{Spec: attemptapi.Spec{Task: attemptapi.Task{Runner: attemptapi.Runner{Family: c.family}}}}

@@ -91,9 +91,9 @@ func prefer(pod *corev1.PodSpec, weight int32, requirements []corev1.NodeSelecto
 }
 
 // requirePlatform keeps a Job to nodes that can run its image, unless its PodTemplate selects a platform itself.
-func requirePlatform(pod *corev1.PodSpec, family attemptapi.Family) {
+func requirePlatform(pod *corev1.PodSpec, runner attemptapi.Runner) {
 	selector := map[string]string{corev1.LabelOSStable: "linux"}
-	if family == attemptapi.ClusterLabs {
+	if inClusterLabsImage(runner) {
 		selector[corev1.LabelArchStable] = "amd64"
 	}
 	maps.Copy(selector, pod.NodeSelector)

@@ -28,6 +28,7 @@ func (r *resolver) misread(p sdk.Param, e properties.Entry) string {
 	// Only free text can go on after a space.
 	freeText := (p.Type == "" || p.Type == sdk.String) && len(p.Choices) == 0 && !addressName.MatchString(p.Name)
 	switch {
+	case r.isScript(p):
 	case slices.ContainsFunc(e.LaterKeys, func(key string) bool { return r.isKey(key, p.Type != sdk.List) }):
 		return properties.SeveralPairs
 	case curlyQuoted.MatchString(e.Value) && e.Line > 0:
@@ -49,6 +50,7 @@ func (r *resolver) isKey(word string, orNearly bool) bool {
 // foreign says what is wrong with a value that won, if it relies on another tool's rules.
 func (r *resolver) foreign(p sdk.Param, v Value) string {
 	switch {
+	case r.isScript(p):
 	case nodePlaceholder.MatchString(v.Text):
 		return fmt.Sprintf("nothing fills in a {{placeholder}}: write paramsFrom: {%s: node.name} in a policy's step, or the name itself in the node's own method", p.Name)
 	case v.Text == "" && p.Type == sdk.Bool && isClusterLabs(r.spec.Name) && v.Key != "" && v.Layer != FromCEL && !r.everSet[p.Name]:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nodefence/nodefence/controller/internal/properties"
+	"github.com/nodefence/nodefence/internal/agentparams"
 	"github.com/nodefence/nodefence/internal/text"
 )
 
@@ -66,6 +67,8 @@ type Method struct {
 	Own []properties.Entry
 	// Params are the agent's parameters, as they were spelt.
 	Params []properties.Entry
+	// Script is the data key of that name.
+	Script string
 	// PasswordInSecret says that the method expects its Secret to hold the password.
 	PasswordInSecret bool
 	Errors           []properties.Error
@@ -78,7 +81,7 @@ func ParseMethod(data map[string]string) *Method {
 		return &Method{Errors: []properties.Error{{Message: mistake}}}
 	}
 	entries, errs := properties.Parse(source)
-	m := &Method{}
+	m := &Method{Script: data[agentparams.ScriptText]}
 	for _, e := range entries {
 		switch key := ownName(e.Key); {
 		case strings.HasPrefix(key, paramPrefix):
@@ -105,6 +108,7 @@ func methodText(data map[string]string) (source, mistake string) {
 	switch {
 	case isMethod && isTemplate:
 		return "", fmt.Sprintf("it has both %s and %s: keep one", MethodDataKey, TemplateDataKey)
+	case len(data) == 1 && data[agentparams.ScriptText] != "":
 	case !isMethod && !isTemplate && len(data) > 0:
 		return "", fmt.Sprintf("it has the data key %q: put the key=value lines under %s (or, in a template, %s)",
 			text.Cut(slices.Min(slices.Collect(maps.Keys(data))), 64), MethodDataKey, TemplateDataKey)

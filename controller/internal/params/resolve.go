@@ -54,7 +54,7 @@ func Resolve(spec sdk.Spec, source api.ParamSource, computed map[string]api.Valu
 		if m := objects.Method(name); m != nil {
 			origin := Origin{Layer: FromConfigMap, Object: name}
 			r.report(origin, m.Errors)
-			r.apply(origin, m.Params, false)
+			r.apply(origin, r.paramsOf(m), false)
 			needsPassword = needsPassword || m.PasswordInSecret
 		}
 	}
@@ -100,7 +100,10 @@ func (r *resolver) apply(origin Origin, entries []properties.Entry, pending bool
 		if p.Secret && !inSecret && e.Value != "" {
 			r.Exposed = append(r.Exposed, origin)
 		}
-		if mistake := r.misread(p, e); mistake != "" {
+		if r.isScript(p) && !inSecret {
+			shown = summarize(e.Value)
+		}
+		if mistake := cmp.Or(r.misplaced(p, origin.Layer), r.misread(p, e)); mistake != "" {
 			r.Faults, shown = append(r.Faults, Fault{origin, mistake}), text.Redacted
 		}
 		names[e.Key], known = p.Name, append(known, e)

@@ -9,6 +9,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/fence"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/agentparams"
 	"github.com/nodefence/nodefence/internal/attemptapi"
 	"github.com/nodefence/nodefence/internal/keeperapi"
 )
@@ -100,6 +101,9 @@ func (f *OfFence) Task(s *fence.Step) (attemptapi.Task, error) {
 		Node:  attemptapi.Node{Name: f.Node.Name, UID: f.Node.UID, ProviderID: f.Node.ProviderID, SystemUUID: f.Node.SystemUUID},
 		Agent: agent.Name, Action: s.Action, Effect: s.Effect, Proves: s.Proves, Outline: agent.Outline, Runner: agent.Runner,
 		DryRun: f.Dry(), Timeout: s.Timeout, Source: f.Source(s),
+	}
+	if t.Runner.Family == attemptapi.Script {
+		t.Runner.Image = string(t.Source.Params[agentparams.ScriptImage])
 	}
 	parts := []string{f.Revision(s), s.Agent, t.Node.ProviderID, t.Node.SystemUUID}
 	expressions := t.Source.ParamsFrom

@@ -138,7 +138,7 @@ func (v *View) podsOf(n *node, grace time.Duration, now time.Time) (pods []facts
 		}
 		p := facts.Pod{
 			Name: pod.Name, Namespace: pod.Namespace, Labels: pod.Labels, Phase: string(pod.Status.Phase), Terminating: pod.DeletionTimestamp != nil,
-			HasClaim: stuck.HasClaim(pod), Stuck: verdict.Stuck, StuckReason: verdict.Reason, Wedged: verdict.Wedged,
+			HasClaim: stuck.HasClaim(pod), Stuck: verdict.Stuck, StuckReason: verdict.Reason, StuckMessage: verdict.Message, Wedged: verdict.Wedged, Reason: pod.Status.Reason,
 			Ready: slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 				return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 			}),

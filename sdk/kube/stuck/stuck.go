@@ -40,6 +40,8 @@ type Verdict struct {
 	// Reason is empty unless the pod is stuck. It is a container's waiting reason, FailedAttachVolume, FailedMount,
 	// RuntimeWedge, InitStuck, Terminating, or the phase Unknown or Failed.
 	Reason string
+	// Message is a Failed pod's own, or the messages of the warnings behind FailedAttachVolume or FailedMount, one a line.
+	Message string
 	// Next is when mere ageing could change the verdict. It is zero if that can never happen.
 	Next time.Time
 
@@ -60,7 +62,21 @@ func Classify(pod *corev1.Pod, events []*corev1.Event, rules Rules, now time.Tim
 	if from = later(from, pod.CreationTimestamp.Add(rules.Grace)); now.Before(from) {
 		return Verdict{Next: from}
 	}
-	return Verdict{Stuck: true, Wedged: reason == runtimeWedge, Reason: reason}
+	return Verdict{Stuck: true, Wedged: reason == runtimeWedge, Reason: reason, Message: message(pod, events, reason)}
+}
+
+func message(pod *corev1.Pod, events []*corev1.Event, reason string) string {
+	if reason == string(corev1.PodFailed) {
+		return pod.Status.Message
+	}
+	var lines []string
+	for _, event := range events {
+		if event.Reason == reason && warnsAbout(event, pod) {
+			lines = append(lines, event.Message)
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(slices.Compact(lines), "\n")
 }
 
 const runtimeWedge = "RuntimeWedge"

@@ -12,7 +12,7 @@ func HasClaim(pod *corev1.Pod) bool { return slices.ContainsFunc(pod.Spec.Volume
 
 func isClaim(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }
 
-// Trim returns a small pod for a cache to hold. It keeps the pod's identity, node, labels, owners, phase and readiness,
+// Trim returns a small pod for a cache to hold. It keeps the pod's identity, node, labels, owners, phase, reason and readiness,
 // and what [Classify] and [HasClaim] read. The result shares memory with pod, which is left unchanged.
 func Trim(pod *corev1.Pod) *corev1.Pod {
 	out := &corev1.Pod{
@@ -25,6 +25,8 @@ func Trim(pod *corev1.Pod) *corev1.Pod {
 		Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName},
 		Status: corev1.PodStatus{
 			Phase:                 pod.Status.Phase,
+			Reason:                pod.Status.Reason,
+			Message:               pod.Status.Message,
 			InitContainerStatuses: trimStatuses(pod.Status.InitContainerStatuses),
 			ContainerStatuses:     trimStatuses(pod.Status.ContainerStatuses),
 		},

@@ -98,7 +98,7 @@ func TestASessionFromUpToDown(t *testing.T) {
 	s.refuses("it has: gpu.example.com, node1", "crash", "node2")
 	s.refuses(lab.DeviceChoices, "config", "node1", "--device", "axe")
 	s.refuses("lab up --watchdog", "config", "node1", "--device", "watchdog")
-	for _, device := range []string{"manual", "redfish", "vsphere", "vsphere-taint", "libvirt", "proxmox", "ipmi"} {
+	for _, device := range []string{"manual", "redfish", "vsphere", "vsphere-taint", "libvirt", "proxmox", "script", "ec2", "ipmi"} {
 		s.run(s.lab("config", "node1", "--device", device), kubectl, "apply", "-f", "-")
 	}
 

@@ -24,6 +24,8 @@ type NodeOptions struct {
 	Labels, Annotations map[string]string
 	Taints              []corev1.Taint
 	Heartbeat           Heartbeat
+	// ProviderID defaults to vSphere's.
+	ProviderID string
 	// PodStartDelay stands in for making the sandbox and pulling images.
 	PodStartDelay time.Duration
 	// StandInEnv returns the variables that tell one of an Image's StandIns about the machine.
@@ -45,6 +47,7 @@ type Node struct {
 	boot          *boot // nil while halted
 	frozen, cut   bool
 	wedged        bool
+	faults        podFaults
 	pods          map[types.UID]*Pod
 	conditions    []corev1.NodeCondition
 	volumesInUse  map[corev1.UniqueVolumeName]int

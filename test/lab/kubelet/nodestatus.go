@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"runtime"
@@ -66,7 +67,7 @@ func (n *Node) register(ctx context.Context) (*corev1.Node, error) {
 	}
 	return n.fleet.admin.CoreV1().Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: n.name, Labels: labels, Annotations: annotations},
-		Spec:       corev1.NodeSpec{ProviderID: "vsphere://" + n.options.UUID, Taints: n.options.Taints},
+		Spec:       corev1.NodeSpec{ProviderID: cmp.Or(n.options.ProviderID, "vsphere://"+n.options.UUID), Taints: n.options.Taints},
 		Status: corev1.NodeStatus{
 			Capacity: capacity, Allocatable: capacity,
 			Addresses: []corev1.NodeAddress{{Type: corev1.NodeHostName, Address: n.name}},

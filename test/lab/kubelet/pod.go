@@ -38,6 +38,7 @@ type Pod struct {
 	latest              *corev1.Pod
 	inits, containers   []*container
 	started             metav1.Time
+	rejection           string
 	gone, over, expired bool // the object is gone; nothing will run again; the pod's deadline passed
 }
 
@@ -143,7 +144,7 @@ func (p *Pod) run(startDelay time.Duration) {
 	if slices.ContainsFunc(slices.Concat(p.inits, p.containers), (*container).lost) {
 		return
 	}
-	if !sleep(p.wanted, startDelay) || !p.insist("FailedMount", nil, p.mountVolumes) {
+	if !p.admit() || !sleep(p.wanted, startDelay) || !p.insist("FailedMount", nil, p.mountVolumes) {
 		return
 	}
 	for _, c := range p.inits {

@@ -64,6 +64,8 @@ func (p *Pod) status() corev1.PodStatus {
 	initialized := every(status.InitContainerStatuses, succeeded)
 	ready := every(status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Ready })
 	switch {
+	case p.rejection != "":
+		return corev1.PodStatus{Phase: corev1.PodFailed, Reason: p.rejection, Message: "Pod was rejected: the node is faulty", QOSClass: status.QOSClass}
 	case p.over && p.expired:
 		status.Phase, status.Reason = corev1.PodFailed, "DeadlineExceeded"
 	case p.over && every(status.ContainerStatuses, succeeded):

@@ -1,10 +1,11 @@
 // Package powerstrip is the HTTP power strip that examples/custom-agent drives. GET /outlets/N answers "on" or "off",
-// and a PUT of either word switches the outlet.
+// and a PUT of either word switches the outlet. It also speaks as a first-generation Shelly, for examples/smart-plug.yaml.
 package powerstrip
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -34,20 +35,40 @@ func Start(ip string, machines ...devices.Machine) (*Strip, error) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /outlets/{outlet}", s.serveOutlet)
 	mux.HandleFunc("PUT /outlets/{outlet}", s.serveOutlet)
-	s.server = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	mux.HandleFunc("GET /relay/0", s.serveRelay)
+	s.server = &http.Server{Handler: s.admit(mux), ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.server.Serve(listener) }()
 	return s, nil
 }
 
-func (s *Strip) serveOutlet(w http.ResponseWriter, r *http.Request) {
-	if s.unreachable.Load() {
-		panic(http.ErrAbortHandler)
+func (s *Strip) admit(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if s.unreachable.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		if username, password, _ := r.BasicAuth(); username != devices.Username || password != devices.Password {
+			http.Error(w, "wrong login", http.StatusUnauthorized)
+			return
+		}
+		next.ServeHTTP(w, r)
 	}
+}
+
+func (s *Strip) turn(machine devices.Machine, word string) {
+	if word == "on" || word == "off" && !s.ignoreOff.Load() {
+		machine.SetPower(word == "on")
+	}
+}
+
+func (s *Strip) serveRelay(w http.ResponseWriter, r *http.Request) {
+	s.turn(s.machines[0], r.FormValue("turn"))
+	_, _ = fmt.Fprintf(w, `{"ison": %t, "has_timer": false}`, s.machines[0].PoweredOn())
+}
+
+func (s *Strip) serveOutlet(w http.ResponseWriter, r *http.Request) {
 	outlet, _ := strconv.Atoi(r.PathValue("outlet"))
 	body, _ := io.ReadAll(io.LimitReader(r.Body, 16))
-	switch username, password, _ := r.BasicAuth(); {
-	case username != devices.Username || password != devices.Password:
-		http.Error(w, "wrong login", http.StatusUnauthorized)
+	switch {
 	case outlet < 1 || outlet > len(s.machines):
 		http.NotFound(w, r)
 	case r.Method != http.MethodPut:
@@ -55,9 +76,7 @@ func (s *Strip) serveOutlet(w http.ResponseWriter, r *http.Request) {
 	case string(body) != "on" && string(body) != "off":
 		http.Error(w, "send on or off", http.StatusBadRequest)
 	default:
-		if on := string(body) == "on"; on || !s.ignoreOff.Load() {
-			s.machines[outlet-1].SetPower(on)
-		}
+		s.turn(s.machines[outlet-1], string(body))
 		w.WriteHeader(http.StatusAccepted)
 	}
 }

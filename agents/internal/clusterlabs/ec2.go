@@ -1,0 +1,117 @@
+package clusterlabs
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/nodefence/nodefence/agents/internal/power"
+	"github.com/nodefence/nodefence/agents/internal/process"
+	"github.com/nodefence/nodefence/sdk"
+)
+
+const fenceAWS = "fence_aws"
+
+var endpointParam = sdk.Param{Name: "endpoint_url", Help: "The URL of EC2's API, if it is not the region's public one."}
+
+//go:embed ec2.py
+var mendedAWS string
+
+var errTerminated = errors.New("the instance is terminated, so there is nothing to start")
+
+// mendAWS returns the command that runs fence_aws under ec2.py.
+func mendAWS(path string) ([]string, error) {
+	source, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	python := process.Interpreter(string(source))
+	if python == nil {
+		return nil, fmt.Errorf("%s %w: it is not a Python script", path, ErrUnusable)
+	}
+	return append(python, "-c", mendedAWS, path), nil
+}
+
+// awsEnv keeps boto3 from the metadata service, whose login is that of the Job's node, unless it is left no other.
+func awsEnv(params sdk.Params) (env []string) {
+	if params.Has(endpointParam.Name) {
+		env = append(env, "AWS_ENDPOINT_URL="+params.String(endpointParam.Name))
+	}
+	if params.Has(endpointParam.Name) || params.Has("access_key") {
+		env = append(env, "AWS_EC2_METADATA_DISABLED=true")
+	}
+	return env
+}
+
+// An instance is fence_aws under ec2.py, which reports EC2's own state and does not wait for a command.
+type instance struct {
+	*program
+	terminated bool
+}
+
+func (i *instance) Read(ctx context.Context) (power.Reading, error) {
+	out, err := i.call(ctx, power.ActionStatus)
+	if err != nil {
+		return power.Reading{}, err
+	}
+	var id, state, reason string
+	var canHibernate bool
+	_, err = fmt.Sscanf(out.stdout, "Instance: %s %s %s %t", &id, &state, &reason, &canHibernate)
+	if plug := i.req.Params.String("plug"); err != nil || id != plug || strings.Count(out.stdout, "\n") != 1 {
+		return power.Reading{}, fmt.Errorf("EC2 does not list the instance %q, which is no proof: check plug, region and the key's account", plug)
+	}
+	i.last, i.terminated = power.Reading{State: ec2State(state, reason, canHibernate), Text: id + " reads " + state}, state == "terminated"
+	if i.last.State == power.Suspended {
+		i.last.Text += ", but may be hibernated, and would then carry on where it was"
+	}
+	return i.last, nil
+}
+
+func ec2State(state, reason string, canHibernate bool) power.State {
+	switch state {
+	case "pending", "running":
+		return power.On
+	case "stopping", "shutting-down":
+		return power.Stopping
+	case "terminated":
+		return power.Off
+	case "stopped":
+		// A hibernation that the guest or Spot began has the reason of a plain stop by them.
+		if strings.Contains(reason, "Hibernate") || canHibernate && reason != "Client.UserInitiatedShutdown" {
+			return power.Suspended
+		}
+		return power.Off
+	}
+	return power.Unknown
+}
+
+func (i *instance) Switch(ctx context.Context, on bool, proceed func(context.Context) error) error {
+	action := power.ActionOff
+	switch {
+	case on && i.terminated:
+		return errTerminated
+	case on:
+		action = power.ActionOn
+	case i.last.State == power.Suspended:
+		return fmt.Errorf("no proof: %s, and no stop changes that: terminate it", i.last.Text)
+	}
+	if err := i.waitOutDelay(ctx, on); err != nil {
+		return err
+	}
+	if err := proceed(ctx); err != nil {
+		return err
+	}
+	_, err := i.call(ctx, action)
+	return err
+}
+
+func (i *instance) call(ctx context.Context, action string) (output, error) {
+	out, err := i.run(ctx, action)
+	if err == nil && out.code != 0 {
+		err = out.failure(i.name, action, i.secrets)
+	}
+	return out, err
+}
