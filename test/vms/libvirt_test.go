@@ -20,20 +20,22 @@ import (
 	"github.com/nodefence/nodefence/test/lab/devices/libvirtd"
 )
 
-// The domain's name is not the node's, so only its UUID can lead to it.
-const domainXML = `<domain type="qemu">
+// The domain's name is not the node's, so only its UUID can lead to it. QEMU opens the tap itself, since libvirt
+// would set it up again, which an ordinary user may not.
+const domainXML = `<domain type="qemu" xmlns:qemu="http://libvirt.org/schemas/domain/qemu/1.0">
 <name>vm%[1]d</name><uuid>%[2]s</uuid><memory unit="MiB">1536</memory><features><acpi/></features>
 <os><type arch="x86_64">hvm</type><kernel>%[3]s</kernel><initrd>%[4]s</initrd><cmdline>%[5]s</cmdline></os>
 <devices>
   <disk type="file"><driver type="raw" cache="unsafe"/><source file="%[6]s"/><target dev="vda"/></disk>
   <disk type="file"><driver type="raw"/><source file="%[7]s"/><target dev="vdb"/><readonly/></disk>
   <disk type="file"><driver type="raw" cache="unsafe"/><source file="%[8]s"/><target dev="vdc"/><shareable/></disk>
-  <interface type="ethernet">
-    <mac address="52:54:00:77:00:%02[1]x"/><target dev="tap%[1]d" managed="no"/><model type="virtio"/><rom enabled="no"/>
-  </interface>
   <serial type="file"><source path="%[9]s" append="on"/></serial><serial type="null"/>
   <controller type="usb" model="none"/><memballoon model="none"/>
-</devices></domain>`
+</devices>
+<qemu:commandline>
+  <qemu:arg value="-netdev"/><qemu:arg value="tap,id=net,ifname=tap%[1]d,script=no,downscript=no"/>
+  <qemu:arg value="-device"/><qemu:arg value="virtio-net-pci,netdev=net,romfile=,addr=0x10,mac=52:54:00:77:00:%02[1]x"/>
+</qemu:commandline></domain>`
 
 const libvirtPolicy = `
 apiVersion: v1

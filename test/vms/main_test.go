@@ -87,11 +87,12 @@ func inside(ctx context.Context, m *testing.M) (err error) {
 	return nil
 }
 
-// makeNetwork joins one tap per guest to a bridge. There is no default route.
+// makeNetwork joins one tap per guest to a bridge. There is no default route. The taps have an owner, so that a QEMU
+// that libvirt starts without privileges can open them.
 func makeNetwork(ctx context.Context) error {
 	script := "link set lo up\nlink add bridge0 type bridge\naddress add " + hostAddress + "/24 dev bridge0\nlink set bridge0 up\n"
 	for number := 1; number <= guestCount; number++ {
-		script += fmt.Sprintf("tuntap add tap%d mode tap\nlink set tap%[1]d master bridge0 up\nroute add 10.244.%[1]d.0/24 via 192.168.77.1%[1]d\n", number)
+		script += fmt.Sprintf("tuntap add tap%d mode tap user 0\nlink set tap%[1]d master bridge0 up\nroute add 10.244.%[1]d.0/24 via 192.168.77.1%[1]d\n", number)
 	}
 	return ip(ctx, script)
 }
