@@ -73,12 +73,15 @@ groups:
       description: "Nodes that lack a plan with a trigger, or a quorum that can spare them: {{ $value }}. kubectl nodefence status names them."
       runbook_url: docs/runbook.md#nodefencenodeunprotected
   - alert: NodeFenceKeeperUnheard
-    expr: sum without (hearing) (max without (instance, pod) (nodefence_keepers{hearing!="heard"})) > 0
+    # The second half is for a DaemonSet that has never started a keeper.
+    expr: >-
+      sum without (hearing) (max without (instance, pod) (nodefence_keepers{hearing!="heard"})) > 0
+      or sum without (hearing) (max without (instance, pod) (nodefence_keepers)) == 0
     for: 15m
     labels: {severity: warning}
     annotations:
       summary: No witness hears the keeper of a Ready node, so that node would fail over more slowly.
-      description: "Nodes that are judged by their Lease alone: {{ $value }}. kubectl nodefence status says why."
+      description: "Nodes that are judged by their Lease alone: {{ if gt $value 0.0 }}{{ $value }}{{ else }}all{{ end }}. kubectl nodefence status says why."
       runbook_url: docs/runbook.md#nodefencekeeperunheard
   - alert: NodeFenceNotArmed
     expr: max without (instance, pod, coverage) (nodefence_nodes{coverage="not_armed"}) > 0

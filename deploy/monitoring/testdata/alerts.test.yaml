@@ -164,6 +164,22 @@ tests:
         summary: No witness hears the keeper of a Ready node, so that node would fail over more slowly.
         description: "Nodes that are judged by their Lease alone: 3. kubectl nodefence status says why."
         runbook_url: docs/runbook.md#nodefencekeeperunheard
+- name: keepers that are switched on and never start
+  interval: 1m
+  input_series:
+  - {series: 'nodefence_keepers{hearing="heard", job="nf", instance="a", pod="a"}', values: 0x16 1}
+  - {series: 'nodefence_keepers{hearing="unknown", job="nf", instance="a", pod="a"}', values: 0x17}
+  alert_rule_test:
+  - {alertname: NodeFenceKeeperUnheard, eval_time: 14m}
+  - {alertname: NodeFenceKeeperUnheard, eval_time: 17m}
+  - alertname: NodeFenceKeeperUnheard
+    eval_time: 16m
+    exp_alerts:
+    - exp_labels: {severity: warning, job: nf}
+      exp_annotations:
+        summary: No witness hears the keeper of a Ready node, so that node would fail over more slowly.
+        description: "Nodes that are judged by their Lease alone: all. kubectl nodefence status says why."
+        runbook_url: docs/runbook.md#nodefencekeeperunheard
 - name: a watchdog that stays unarmed, and not a plan that ends in a person
   interval: 1m
   input_series:
