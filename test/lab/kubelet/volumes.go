@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,9 +33,17 @@ func (p *Pod) mountVolumes(ctx context.Context) error {
 		return err
 	}
 	p.mounts = slices.Sorted(maps.Keys(mounts)) // a parent comes before what is mounted inside it
+	// A kubelet fetches them all at once.
+	contents := map[string]func() (files, error){}
+	for _, volume := range p.spec.Spec.Volumes {
+		contents[volume.Name] = sync.OnceValues(func() (files, error) { return p.contents(ctx, volume) })
+		if volume.Secret != nil || volume.ConfigMap != nil {
+			go func(fetch func() (files, error)) { _, _ = fetch() }(contents[volume.Name])
+		}
+	}
 	homes := map[string]string{}
 	for _, path := range p.mounts {
-		if err := p.mount(ctx, mounts[path], homes); err != nil {
+		if err := p.mount(ctx, mounts[path], contents[mounts[path].Name], homes); err != nil {
 			return fmt.Errorf("MountVolume.SetUp failed for volume %q : %w", mounts[path].Name, err)
 		}
 	}
@@ -65,7 +74,7 @@ func mountsByPath(pod *corev1.Pod) (map[string]corev1.VolumeMount, error) {
 }
 
 // mount makes a real folder where it can, since programs tell those from links. homes says where each volume is so far.
-func (p *Pod) mount(ctx context.Context, mount corev1.VolumeMount, homes map[string]string) (err error) {
+func (p *Pod) mount(ctx context.Context, mount corev1.VolumeMount, fetch func() (files, error), homes map[string]string) (err error) {
 	target := p.local(mount.MountPath)
 	if homes[mount.Name] == "" {
 		home := target
@@ -74,7 +83,7 @@ func (p *Pod) mount(ctx context.Context, mount corev1.VolumeMount, homes map[str
 		}
 		volumes := p.spec.Spec.Volumes
 		volume := volumes[slices.IndexFunc(volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
-		if homes[mount.Name], err = p.provide(ctx, volume, home); err != nil {
+		if homes[mount.Name], err = p.provide(ctx, volume, fetch, home); err != nil {
 			return err
 		}
 	}
@@ -91,9 +100,7 @@ func (p *Pod) mount(ctx context.Context, mount corev1.VolumeMount, homes map[str
 }
 
 // provide returns the folder of a volume: dir, filled, unless the volume has a life outside the pod.
-func (p *Pod) provide(ctx context.Context, volume corev1.Volume, dir string) (string, error) {
-	var data files
-	var err error
+func (p *Pod) provide(ctx context.Context, volume corev1.Volume, fetch func() (files, error), dir string) (string, error) {
 	switch {
 	case volume.EmptyDir != nil && volume.EmptyDir.Medium == "" && p.spec.Spec.RestartPolicy == corev1.RestartPolicyAlways:
 		return filepath.Join(p.lasting(), volume.Name), nil
@@ -103,17 +110,8 @@ func (p *Pod) provide(ctx context.Context, volume corev1.Volume, dir string) (st
 		return filepath.Join(p.node.fleet.dir, "hosts", p.node.name, volume.HostPath.Path), nil
 	case volume.PersistentVolumeClaim != nil:
 		return p.claimDir(ctx, volume.PersistentVolumeClaim.ClaimName)
-	case volume.Secret != nil:
-		data, err = p.secret(ctx, volume.Secret.SecretName, volume.Secret.Items, volume.Secret.Optional)
-	case volume.ConfigMap != nil:
-		data, err = p.configMap(ctx, volume.ConfigMap.Name, volume.ConfigMap.Items, volume.ConfigMap.Optional)
-	case volume.DownwardAPI != nil:
-		data, err = p.downward(volume.DownwardAPI.Items)
-	case volume.Projected != nil:
-		data, err = p.projected(ctx, volume.Projected.Sources)
-	default:
-		err = errUnsupportedVolume
 	}
+	data, err := fetch()
 	if err != nil {
 		return "", err
 	}
@@ -121,6 +119,20 @@ func (p *Pod) provide(ctx context.Context, volume corev1.Volume, dir string) (st
 		return "", err
 	}
 	return dir, data.write(dir)
+}
+
+func (p *Pod) contents(ctx context.Context, volume corev1.Volume) (files, error) {
+	switch {
+	case volume.Secret != nil:
+		return p.secret(ctx, volume.Secret.SecretName, volume.Secret.Items, volume.Secret.Optional)
+	case volume.ConfigMap != nil:
+		return p.configMap(ctx, volume.ConfigMap.Name, volume.ConfigMap.Items, volume.ConfigMap.Optional)
+	case volume.DownwardAPI != nil:
+		return p.downward(volume.DownwardAPI.Items)
+	case volume.Projected != nil:
+		return p.projected(ctx, volume.Projected.Sources)
+	}
+	return nil, errUnsupportedVolume
 }
 
 // lasting holds the emptyDirs of a pod that runs again after a reboot.
