@@ -41,7 +41,7 @@ const config = `
 apiVersion: v1
 kind: Secret
 metadata: {name: secret-fence-method-power-%[1]s, namespace: ` + lab.Namespace + `}
-stringData: {password: %[2]q}
+stringData: %[2]s
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -78,13 +78,15 @@ func newStory(t *testing.T, leader bool) *story {
 }
 
 func (s *story) protect(agent string, params map[string]string) {
-	lines := []string{"agent_name=" + agent}
+	lines, secret := []string{"agent_name=" + agent}, []string{}
 	for key, value := range params {
-		if key != "password" {
+		if key == "password" || strings.Contains(value, "\n") {
+			secret = append(secret, fmt.Sprintf("%s: %q", key, value))
+		} else {
 			lines = append(lines, key+"="+value)
 		}
 	}
-	must(s.t, cluster.apply(s.t.Context(), fmt.Sprintf(config, s.Name(), params["password"], strings.Join(lines, "\n"))))
+	must(s.t, cluster.apply(s.t.Context(), fmt.Sprintf(config, s.Name(), "{"+strings.Join(secret, ", ")+"}", strings.Join(lines, "\n"))))
 	cluster.removeAfter(s.t, &corev1.ConfigMap{}, lab.Namespace, "fence-config-"+s.Name())
 }
 
