@@ -17,20 +17,26 @@ import (
 // Serve runs the program as a nodefence plugin. Call it from main, and print nothing to standard output before it.
 //
 // When a person runs the program with "describe" as its last argument, Serve prints each agent's description as JSON.
-func Serve(agents ...Agent) {
-	if err := serve(agents); err != nil {
+func Serve(agents ...Agent) { exitOn(serve(agents, nil)) }
+
+// ServePerNode is [Serve] with agents of their own for each node, so that one process can work on several nodes at once.
+// Each call of newAgents must return the same kinds, in the same order.
+func ServePerNode(newAgents func() []Agent) { exitOn(serve(newAgents(), newAgents)) }
+
+func exitOn(err error) {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func serve(agents []Agent) error {
+func serve(agents []Agent, forNode func() []Agent) error {
 	if len(agents) == 0 {
 		return errors.New("sdk.Serve was given no agent")
 	}
 	// go-plugin sends later output through gRPC, where the last lines before a crash are lost. This takes it back.
 	stdout, stderr := os.Stdout, os.Stderr
-	s := &server{connected: sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })}
+	s := &server{forNode: forNode, instances: map[string]*instance{}, connected: sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })}
 	for _, a := range agents {
 		spec := a.Describe()
 		if err := spec.Validate(); err != nil {

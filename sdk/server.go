@@ -22,10 +22,37 @@ type described struct {
 type server struct {
 	wire.UnimplementedAgentServer
 	agents []described
-	// turn keeps a cancelled call that is still winding down from overlapping the next.
-	turn sync.Mutex
+	// forNode, if set, makes the agents for one node.
+	forNode func() []Agent
 	// connected is called when the host first speaks.
 	connected func()
+
+	mu        sync.Mutex
+	instances map[string]*instance
+}
+
+// An instance takes one call at a time, so that a cancelled one which is still winding down does not overlap the next.
+type instance struct {
+	sync.Mutex
+	agents []described
+}
+
+func (s *server) instance(node string) *instance {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.forNode == nil {
+		node = ""
+	}
+	if s.instances[node] == nil {
+		agents := slices.Clone(s.agents)
+		if s.forNode != nil {
+			for i, a := range s.forNode() {
+				agents[i].Agent = a
+			}
+		}
+		s.instances[node] = &instance{agents: agents}
+	}
+	return s.instances[node]
 }
 
 func (s *server) Describe(context.Context, *wire.DescribeRequest) (*wire.DescribeResponse, error) {
@@ -54,18 +81,19 @@ func (s *server) Call(stream wire.Agent_CallServer) error {
 		c.deliverVerdicts()
 		cancel()
 	}()
-	s.turn.Lock()
-	defer s.turn.Unlock()
-	result, err := s.invoke(ctx, first.GetStart(), c)
+	in := s.instance(first.GetStart().GetNode().GetName())
+	in.Lock()
+	defer in.Unlock()
+	result, err := in.invoke(ctx, first.GetStart(), c)
 	return c.send(&wire.PluginMessage{Kind: &wire.PluginMessage_Done{Done: done(result, err)}})
 }
 
-func (s *server) invoke(ctx context.Context, start *wire.Start, c *call) (Result, error) {
-	i := slices.IndexFunc(s.agents, func(a described) bool { return a.spec.Name == start.GetAgent() })
+func (in *instance) invoke(ctx context.Context, start *wire.Start, c *call) (Result, error) {
+	i := slices.IndexFunc(in.agents, func(a described) bool { return a.spec.Name == start.GetAgent() })
 	if i < 0 {
 		return Result{}, Fatal(fmt.Errorf("the plugin has no agent %q", start.GetAgent()))
 	}
-	agent := s.agents[i]
+	agent := in.agents[i]
 	if _, ok := agent.spec.Action(start.GetAction()); !ok && start.GetRun() {
 		return Result{}, Fatal(fmt.Errorf("%s has no action %q", agent.spec.Name, start.GetAction()))
 	}

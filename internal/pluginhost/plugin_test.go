@@ -30,6 +30,10 @@ func TestMain(m *testing.M) {
 		sdk.Serve(agents...)
 		return
 	}
+	if len(os.Args) > 1 && os.Args[1] == "serve-per-node" {
+		sdk.ServePerNode(func() []sdk.Agent { return []sdk.Agent{&counting{unruly: "counting"}} })
+		return
+	}
 	os.Exit(m.Run())
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -29,8 +30,10 @@ const (
 	MaxPods = 512
 )
 
-// entry is strict, as any agent may write an output of these names.
-var entry = regexp.MustCompile(`^([a-z0-9-]{1,63})/([a-z0-9.-]{1,253})(?: \((\w{1,63}/[\w.:-]{1,253})\))?$`)
+// entry is strict, as any agent may write an output of these names. Compiling it would slow the start of every plugin.
+var entry = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([a-z0-9-]{1,63})/([a-z0-9.-]{1,253})(?: \((\w{1,63}/[\w.:-]{1,253})\))?$`)
+})
 
 // Pod is written like shop/db-0 (StatefulSet/db).
 type Pod struct{ Namespace, Name, Owner string }
@@ -98,7 +101,7 @@ func Write(to map[string]string, pods []Pod) {
 func Read[S ~string](from map[string]S) (pods []Pod, unnamed int) {
 	for _, name := range outputs {
 		for item := range strings.SplitSeq(string(from[name]), separator) {
-			if m := entry.FindStringSubmatch(item); m != nil && len(pods) < MaxPods {
+			if m := entry().FindStringSubmatch(item); m != nil && len(pods) < MaxPods {
 				pods = append(pods, Pod{m[1], m[2], m[3]})
 			} else if count, err := strconv.Atoi(strings.TrimSuffix(item, " more")); err == nil {
 				unnamed += count

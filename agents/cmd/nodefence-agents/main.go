@@ -43,7 +43,7 @@ func run(args []string) error {
 	}
 	switch {
 	case len(args) == 0:
-		sdk.Serve(builtin.Agents()...)
+		sdk.ServePerNode(builtin.Agents) // the fences of a rack share a Job and its plugin
 	case len(args) > 1:
 		return fmt.Errorf("too many arguments\n%s", usage)
 	case slices.Contains([]string{"--version", "-version", "version"}, args[0]):

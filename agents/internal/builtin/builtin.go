@@ -21,9 +21,10 @@ import (
 	"github.com/nodefence/nodefence/sdk/kube"
 )
 
-// Agents returns one of each. None connects to anything until it is called.
+var client = cluster.New(kube.Config)
+
+// Agents returns a new one of each. None connects to anything until it is called.
 func Agents() []sdk.Agent {
-	client := cluster.New(kube.Config)
 	return []sdk.Agent{
 		ccmode.New(client),
 		cordon.New(client),
