@@ -27,6 +27,10 @@ spec:
     - jsonPath: .status.result.outcome
       name: Outcome
       type: string
+    - jsonPath: .spec.job
+      name: Shared Job
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date

@@ -15,6 +15,7 @@ import (
 // +kubebuilder:printcolumn:name="Step",type=string,JSONPath=`.spec.task.step`
 // +kubebuilder:printcolumn:name="Claimed",type=boolean,JSONPath=`.status.claimed`
 // +kubebuilder:printcolumn:name="Outcome",type=string,JSONPath=`.status.result.outcome`
+// +kubebuilder:printcolumn:name="Shared Job",type=string,JSONPath=`.spec.job`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type FenceAttempt struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -53,9 +54,6 @@ type Spec struct {
 	// +optional
 	Dismissed bool `json:"dismissed,omitempty"`
 }
-
-// JobLabel repeats Spec.Job, so that a shared Job can watch for its attempts.
-const JobLabel = "nodefence.io/job"
 
 // Task is a step, made ready to run.
 type Task struct {

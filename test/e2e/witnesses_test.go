@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -16,7 +15,12 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+
 	"github.com/nodefence/nodefence/internal/attemptapi"
 	"github.com/nodefence/nodefence/internal/keeperapi"
 	"github.com/nodefence/nodefence/test/lab"
@@ -107,43 +111,50 @@ func witnessesFail(t *testing.T) {
 			t.Errorf("suspected at %s, after a heartbeat at %s", f.Status.SuspectedAt, heartbeat)
 		}
 	}})
-	t.Run("the releases of a rack share Jobs", func(t *testing.T) { releasesShareJobs(t, c.For(t), nodes) })
+	t.Run("the fences of a rack share Jobs", func(t *testing.T) { rackSharesJobs(t, c.For(t), nodes) })
 }
 
-// The Jobs of one half of the rack wait for their pods when the other half fails.
-func releasesShareJobs(t *testing.T, c *labtest.Cluster, rack []*labtest.Node) {
+func rackSharesJobs(t *testing.T, c *labtest.Cluster, rack []*labtest.Node) {
 	thaw := c.ControlPlane.FreezeControllerManager()
 	defer thaw()
-	jobOf := map[string]string{}
-	for half := range slices.Chunk(rack, len(rack)/2) {
-		for _, n := range half {
-			n.Crash()
+	for _, n := range rack {
+		n.Crash()
+	}
+	var attempts []attemptapi.FenceAttempt
+	c.Eventually("a Job for each device and each release", func(ctx context.Context) error {
+		var all attemptapi.FenceAttemptList
+		err := c.Client.List(ctx, &all)
+		attempts = slices.DeleteFunc(all.Items, func(a attemptapi.FenceAttempt) bool {
+			return !strings.HasPrefix(a.Name, "rack") || a.Spec.Task.DryRun
+		})
+		for _, a := range attempts {
+			err = errors.Join(err, c.Client.Get(ctx, ours(cmp.Or(a.Spec.Job, a.Name)), &batchv1.Job{}))
 		}
-		for _, n := range half {
-			c.Eventually("the Job of a release", func(ctx context.Context) error {
-				var attempts attemptapi.FenceAttemptList
-				if err := c.Client.List(ctx, &attempts); err != nil {
-					return err
-				}
-				for _, a := range attempts.Items {
-					if a.Spec.Task.Node.Name == n.Name() && a.Spec.Task.Effect == api.EffectRelease {
-						jobOf[n.Name()] = cmp.Or(a.Spec.Job, a.Name)
-						return c.Client.Get(ctx, ours(jobOf[n.Name()]), &batchv1.Job{})
-					}
-				}
-				return errors.New("it has no attempt")
-			})
+		return errors.Join(err, unless(len(attempts) == 2*len(rack), "some have no attempt"))
+	})
+	nodesOf, fullest := map[string][]string{}, map[api.Effect]string{}
+	for _, a := range attempts {
+		job, effect := cmp.Or(a.Spec.Job, a.Name), a.Spec.Task.Effect
+		if nodesOf[job] = append(nodesOf[job], a.Spec.Task.Node.Name); len(nodesOf[job]) > len(nodesOf[fullest[effect]]) {
+			fullest[effect] = job
 		}
 	}
-	if jobs := slices.Compact(slices.Sorted(maps.Values(jobOf))); len(jobs) == len(rack) {
-		t.Errorf("no two releases share a Job: %v", jobOf)
+	if len(nodesOf[fullest[api.EffectStop]]) < 2 || len(nodesOf[fullest[api.EffectRelease]]) < 2 {
+		t.Fatalf("no two devices, or no two releases, share a Job: %v", nodesOf)
 	}
+	failing := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: fullest[api.EffectRelease]}}
+	must(t, c.Client.Patch(t.Context(), failing, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"parallelism":0,"activeDeadlineSeconds":1}}`))))
 
 	thaw()
 	for _, n := range rack {
-		release := labtest.Step(t, n.Fence("release", released), "out-of-service")
-		if len(release.Attempts) != 1 || release.Jobs != 1 || !lab.HasTaint(n.Now(), corev1.TaintNodeOutOfService) {
-			t.Errorf("the release of %s took %d Jobs, and left the taints %v", n.Name(), release.Jobs, n.Now().Spec.Taints)
+		f, jobs := n.Fence("release", released), int32(1)
+		if slices.Contains(nodesOf[failing.Name], n.Name()) {
+			jobs++
+		}
+		release := labtest.Step(t, f, "out-of-service")
+		if release.Failures != 0 || release.Jobs != jobs || f.Status.Proof != api.ProofObserved || !lab.HasTaint(n.Now(), corev1.TaintNodeOutOfService) {
+			t.Errorf("the release of %s took %d Jobs and %d failures, on the proof %q, and left the taints %v",
+				n.Name(), release.Jobs, release.Failures, f.Status.Proof, n.Now().Spec.Taints)
 		}
 		n.WantActions()
 	}

@@ -1,4 +1,4 @@
-// Command nodefence-executor runs one attempt at one step, inside its Job.
+// Command nodefence-executor runs the attempts of its Job.
 package main
 
 import (
@@ -31,8 +31,8 @@ func run(args []string) error {
 		return nil
 	case len(args) >= 2 && args[0] == "install":
 		return install(args[1], args[2:])
-	case len(args) != 2 || args[0] != "run" && args[0] != "share":
-		return errors.New("the controller starts this program in its Jobs, as `run ATTEMPT`, `share JOB` or `install DIR [PLUGIN]`")
+	case len(args) < 2 || args[0] != "run":
+		return errors.New("the controller starts this program in its Jobs, as `run ATTEMPT...` or `install DIR [PLUGIN]`")
 	}
 	config, err := kube.Config()
 	if err != nil {
@@ -42,11 +42,8 @@ func run(args []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	o := executor.Options{
-		Config: config, Attempt: args[1], Namespace: os.Getenv("POD_NAMESPACE"), Pod: os.Getenv("POD_NAME"),
+		Config: config, Attempts: args[1:], Namespace: os.Getenv("POD_NAMESPACE"), Pod: os.Getenv("POD_NAME"),
 		Root: os.Getenv("NODEFENCE_ROOT"), Log: slog.New(slog.NewJSONHandler(os.Stderr, nil)),
-	}
-	if args[0] == "share" {
-		return executor.Share(ctx, args[1], o)
 	}
 	return executor.Run(ctx, o)
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -20,45 +18,17 @@ import (
 	"github.com/nodefence/nodefence/sdk"
 )
 
-// slowStart allows for a node that is starting many pods, having just taken over a dead one's.
-const slowStart = 2 * time.Minute
-
-// agent is a task's plugin. Its calls never overlap.
+// agent calls the plugin for one task. Its calls never overlap.
 type agent struct {
 	task attemptapi.Task
 	root string
-	log  *slog.Logger
 
-	plugin *pluginhost.Plugin
+	plugin *plugin
 	// startErr is why the plugin did not start. The next call reports it, and the one after tries again.
 	startErr error
 	// refusal is a fatal answer to these parameters. Asking again could lock an account.
 	refusal       error
 	refusedParams map[string]string
-}
-
-func (a *agent) start(ctx context.Context) {
-	a.close()
-	a.plugin, a.startErr = pluginhost.Launch(ctx, pluginhost.Options{
-		Command: a.command(), StartTimeout: slowStart,
-		Log: func(line string) { a.log.Info("agent printed", "line", line) },
-	})
-}
-
-// command finds a script's plugin beside this program, since the user's image does not have it on its PATH.
-func (a *agent) command() []string {
-	command := slices.Clone(a.task.Runner.Command)
-	if self, err := os.Executable(); err == nil && a.task.Runner.Family == attemptapi.Script {
-		command[0] = filepath.Join(filepath.Dir(self), command[0])
-	}
-	return command
-}
-
-func (a *agent) close() {
-	if a.plugin != nil {
-		a.plugin.Close()
-		a.plugin = nil
-	}
 }
 
 // call runs the action, or only probes, and words the outcome.
@@ -101,14 +71,15 @@ type unsent struct {
 func (u unsent) Unwrap() error { return u.error }
 
 func (a *agent) try(ctx context.Context, run bool, c pluginhost.Call) (sdk.Result, error) {
-	if a.startErr == nil && (a.plugin == nil || a.plugin.Exited()) {
-		a.start(ctx)
-	}
 	if err := a.startErr; err != nil {
 		a.startErr = nil
 		return sdk.Result{}, err
 	}
-	spec, err := a.spec()
+	process, err := a.plugin.running(ctx, a.task.Runner)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	spec, err := a.spec(process)
 	if err != nil {
 		return sdk.Result{}, unsent{error: sdk.Fatal(err)}
 	}
@@ -127,9 +98,9 @@ func (a *agent) try(ctx context.Context, run bool, c pluginhost.Call) (sdk.Resul
 	timeout := a.task.Timeout.Or(time.Minute)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	ask := a.plugin.Check
+	ask := process.Check
 	if run {
-		ask = a.plugin.Run
+		ask = process.Run
 	}
 	result, err := ask(ctx, c)
 	err = explainLookup(err, loaded.Values)
@@ -143,12 +114,12 @@ func (a *agent) try(ctx context.Context, run bool, c pluginhost.Call) (sdk.Resul
 }
 
 // spec refuses a plugin that is not what the plan and the guards took it for.
-func (a *agent) spec() (sdk.Spec, error) {
+func (a *agent) spec(process *pluginhost.Plugin) (sdk.Spec, error) {
 	fix := "use the same version for the controller and the executor image"
 	if a.task.Runner.Family == attemptapi.Custom {
 		fix = "apply what `kubectl nodefence agent describe` prints for it"
 	}
-	spec, ok := a.plugin.Spec(a.task.Agent)
+	spec, ok := process.Spec(a.task.Agent)
 	if !ok {
 		return spec, fmt.Errorf("the plugin serves no agent named %s: %s", a.task.Agent, fix)
 	}

@@ -91,7 +91,7 @@ func (s *server) follow(ctx context.Context, from string, versions chan<- *attem
 // node reads what a release is checked against. The UID is empty if the Node is gone.
 func (s *server) node(ctx context.Context, name string) (uid string, heartbeat facts.Heartbeat, err error) {
 	read := func(into runtime.Object, path ...string) error {
-		err := s.client.Get().AbsPath(path...).Timeout(callTimeout).Do(ctx).Into(into)
+		err := s.client.Get().AbsPath(path...).SetHeader("Accept", runtime.ContentTypeProtobuf).Timeout(callTimeout).Do(ctx).Into(into)
 		if apierrors.IsNotFound(err) {
 			return nil
 		}

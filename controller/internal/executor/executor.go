@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
@@ -18,10 +19,11 @@ import (
 	"github.com/nodefence/nodefence/internal/pluginhost"
 )
 
-// Options say which attempt to run.
+// Options say which attempts to run.
 type Options struct {
-	Config                  *rest.Config
-	Namespace, Attempt, Pod string
+	Config         *rest.Config
+	Namespace, Pod string
+	Attempts       []string
 	// Root is where the ConfigMaps and Secrets are mounted.
 	Root string
 	Log  *slog.Logger
@@ -44,11 +46,22 @@ type executor struct {
 	lastWrite time.Time
 }
 
-// Run answers one attempt. When stop ends, it winds the attempt up.
+// Run answers the attempts side by side, and winds them up when stop ends. So it does if one fails: only the Job's end
+// tells the controller of an attempt that never got its executor.
 func Run(stop context.Context, o Options) error {
+	plugin := &plugin{log: o.Log}
+	defer plugin.close()
+	all, stop := errgroup.WithContext(stop)
+	for _, name := range o.Attempts {
+		all.Go(func() error { return run(stop, name, plugin, o) })
+	}
+	return all.Wait()
+}
+
+func run(stop context.Context, attempt string, plugin *plugin, o Options) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
 	defer cancel()
-	server, err := newServer(o.Config, o.Namespace, o.Attempt)
+	server, err := newServer(o.Config, o.Namespace, attempt)
 	if err != nil {
 		return err
 	}
@@ -57,7 +70,7 @@ func Run(stop context.Context, o Options) error {
 		pause(stop, retryAfter)
 	}
 	if err != nil {
-		return fmt.Errorf("reading the FenceAttempt %s: %w", o.Attempt, err)
+		return fmt.Errorf("reading the FenceAttempt %s: %w", attempt, err)
 	}
 	if a == nil {
 		o.Log.Info("the attempt is gone")
@@ -65,12 +78,11 @@ func Run(stop context.Context, o Options) error {
 	}
 	task := a.Spec.Task
 	log := o.Log.With("node", task.Node.Name, "step", task.Step)
-	e := &executor{log: log, server: server, agent: &agent{task: task, root: o.Root, log: log}, inbox: make(chan func()), lastWrite: time.Now()}
+	e := &executor{log: log, server: server, agent: &agent{task: task, root: o.Root, plugin: plugin}, inbox: make(chan func()), lastWrite: time.Now()}
 	versions := make(chan *attemptapi.FenceAttempt, 16)
 	go server.follow(ctx, a.ResourceVersion, versions)
 	started := time.Now()
-	e.agent.start(stop)
-	defer e.agent.close()
+	_, e.agent.startErr = plugin.running(stop, task.Runner)
 	e.session = permit.NewSession(o.Pod+"/"+rand.Text()[:10], a, time.Since(started), time.Now())
 	return e.loop(ctx, stop.Done(), versions)
 }

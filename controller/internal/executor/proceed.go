@@ -12,6 +12,8 @@ const (
 	nodeCheckFresh = time.Second
 	// mostStale is how many readings may come too late before the agent is told so.
 	mostStale = 10
+	// siblings is how long a reading waits for the other asks of one wave of deletes.
+	siblings = 2 * time.Millisecond
 )
 
 type answer struct {
@@ -92,6 +94,7 @@ func (m *merged) run(f func() error) (time.Time, error) {
 	m.running.Lock()
 	defer m.running.Unlock()
 	if own.began.IsZero() {
+		time.Sleep(siblings)
 		m.mu.Lock()
 		m.next = nil
 		m.mu.Unlock()

@@ -1,4 +1,4 @@
-// Package jobs builds the Job that runs one attempt.
+// Package jobs builds the Job that runs an attempt.
 package jobs
 
 import (
@@ -17,6 +17,7 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/params"
 	"github.com/nodefence/nodefence/controller/internal/permit"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attemptapi"
 )
 
@@ -64,9 +65,17 @@ func labelValue(name string) string {
 	return strings.TrimLeft(name[max(0, len(name)-63):], "-.")
 }
 
-// Build returns an attempt's Job. template may be nil.
-func Build(a *attemptapi.FenceAttempt, template *corev1.PodTemplate, placement Placement, o Options) (*batchv1.Job, error) {
-	task := a.Spec.Task
+// Build returns the Job of one attempt, or of several that share it. template may be nil.
+func Build(all []*attemptapi.FenceAttempt, template *corev1.PodTemplate, placement Placement, o Options) (*batchv1.Job, error) {
+	a, task := all[0], all[0].Spec.Task
+	var names, nodes []string
+	var mounts api.ParamSource
+	var timeout time.Duration
+	for _, a := range all {
+		t := a.Spec.Task
+		names, nodes, timeout = append(names, a.Name), append(nodes, t.Node.Name), max(timeout, t.Timeout.Or(time.Minute))
+		mounts.ConfigMaps, mounts.Secrets = append(mounts.ConfigMaps, t.Source.ConfigMaps...), append(mounts.Secrets, t.Source.Secrets...)
+	}
 	pod := corev1.PodTemplateSpec{Spec: corev1.PodSpec{
 		// The cluster's DNS pods may be on the dead node.
 		DNSPolicy:     corev1.DNSDefault,
@@ -82,14 +91,14 @@ func Build(a *attemptapi.FenceAttempt, template *corev1.PodTemplate, placement P
 	for _, name := range o.PullSecrets {
 		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
 	}
-	if err := addContainers(&pod.Spec, a, o); err != nil {
+	if err := addContainers(&pod.Spec, task, names, mounts, o); err != nil {
 		return nil, err
 	}
 	if template != nil {
 		applyTemplate(&pod, template.Template.DeepCopy())
 	}
 	requirePlatform(&pod.Spec, task.Runner)
-	placement.apply(&pod, task.Node.Name)
+	placement.apply(&pod, nodes)
 	main := &pod.Spec.Containers[0]
 	main.Env = append(main.Env, corev1.EnvVar{Name: "NODEFENCE_DNS_POLICY", Value: string(pod.Spec.DNSPolicy)})
 	maps.Copy(pod.Labels, Labels(task))
@@ -101,18 +110,18 @@ func Build(a *attemptapi.FenceAttempt, template *corev1.PodTemplate, placement P
 		Spec: batchv1.JobSpec{
 			// The controller owns retries. The Job controller would wait for ever for a pod on a dead node to end.
 			BackoffLimit: new(int32(0)), PodReplacementPolicy: new(batchv1.Failed), Template: pod,
-			ActiveDeadlineSeconds: new(int64((slowStart + permit.Shift + task.Timeout.Or(time.Minute)).Seconds())),
+			ActiveDeadlineSeconds: new(int64((slowStart + permit.Shift + timeout).Seconds())),
 		},
 	}
 	if a.Spec.Job != "" {
-		share(job, a.Spec.Job)
+		share(job, a.Spec.Job, names)
 	}
 	return job, nil
 }
 
-func addContainers(pod *corev1.PodSpec, a *attemptapi.FenceAttempt, o Options) error {
-	task, tmp := a.Spec.Task, path.Join(root, "tmp")
-	main := container("executor", o.ExecutorImage, o, executor, "run", a.Name)
+func addContainers(pod *corev1.PodSpec, task attemptapi.Task, attempts []string, mounts api.ParamSource, o Options) error {
+	tmp := path.Join(root, "tmp")
+	main := container("executor", o.ExecutorImage, o, append([]string{executor, "run"}, attempts...)...)
 	main.Env = []corev1.EnvVar{
 		{Name: "NODEFENCE_ROOT", Value: root}, {Name: "TMPDIR", Value: tmp}, {Name: "HOME", Value: tmp},
 		fieldEnv("POD_NAME", "metadata.name"), fieldEnv("POD_NAMESPACE", "metadata.namespace"),
@@ -124,13 +133,13 @@ func addContainers(pod *corev1.PodSpec, a *attemptapi.FenceAttempt, o Options) e
 	}
 	mount(tmp, false, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 	// Every mount is optional, so that the executor starts and can say which one is missing.
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(task.Source.ConfigMaps))) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(mounts.ConfigMaps))) {
 		mount(params.ConfigMapDir(root, name), true, corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
 			LocalObjectReference: corev1.LocalObjectReference{Name: name}, Optional: new(true),
 		}})
 	}
 	var secrets []string
-	for _, s := range task.Source.Secrets {
+	for _, s := range mounts.Secrets {
 		if !slices.Contains(secrets, s.Name) {
 			secrets = append(secrets, s.Name)
 			mount(params.SecretDir(root, s.Name), true, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: s.Name, Optional: new(true)}})

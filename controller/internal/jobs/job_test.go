@@ -30,7 +30,7 @@ func TestAJobSelectsNodesThatCanRunItsImage(t *testing.T) {
 	} {
 		a := &attemptapi.FenceAttempt{Spec: attemptapi.Spec{Task: attemptapi.Task{Runner: attemptapi.Runner{Family: c.family}}}}
 		template := &corev1.PodTemplate{Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{NodeSelector: c.own}}}
-		job, err := jobs.Build(a, template, jobs.Placement{}, jobs.Options{ClusterLabsImage: "clusterlabs"})
+		job, err := jobs.Build([]*attemptapi.FenceAttempt{a}, template, jobs.Placement{}, jobs.Options{ClusterLabsImage: "clusterlabs"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -44,7 +44,7 @@ func build(t *testing.T, template *corev1.PodTemplate, placement jobs.Placement)
 	t.Helper()
 	a := &attemptapi.FenceAttempt{}
 	a.Spec.Task.Node.Name = "target"
-	job, err := jobs.Build(a, template, placement, jobs.Options{})
+	job, err := jobs.Build([]*attemptapi.FenceAttempt{a}, template, placement, jobs.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

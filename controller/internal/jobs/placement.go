@@ -28,22 +28,23 @@ type Placement struct {
 	OffNode bool
 }
 
-func (p Placement) apply(pod *corev1.PodTemplateSpec, target string) {
+func (p Placement) apply(pod *corev1.PodTemplateSpec, targets []string) {
+	target := func(node string) bool { return slices.Contains(targets, node) }
 	never, rather := slices.Clone(p.Never), slices.Clone(p.Rather)
 	if p.OffNode {
-		never = slices.DeleteFunc(never, func(node string) bool { return node == target })
-		require(&pod.Spec, notOn([]string{target})...)
+		never = slices.DeleteFunc(never, target)
+		require(&pod.Spec, notOn(targets)...)
 	} else {
-		prefer(&pod.Spec, 100, notOn([]string{target}))
+		prefer(&pod.Spec, 100, notOn(targets))
 	}
 	if len(never) > 0 {
 		require(&pod.Spec, notOn(never)...)
 		pod.Annotations[avoidsAnnotation] = strings.Join(never, ",")
 	}
-	if rather = slices.DeleteFunc(rather, func(node string) bool { return node == target }); len(rather) > 0 {
+	if rather = slices.DeleteFunc(rather, target); len(rather) > 0 {
 		prefer(&pod.Spec, 50, notOn(rather))
 	}
-	sound := slices.DeleteFunc(slices.Clone(p.Hosts), func(n *facts.Node) bool { return n.Name == target || slices.Contains(rather, n.Name) })
+	sound := slices.DeleteFunc(slices.Clone(p.Hosts), func(n *facts.Node) bool { return target(n.Name) || slices.Contains(rather, n.Name) })
 	more, found := lastResort(&pod.Spec, sound)
 	if !found {
 		more, _ = lastResort(&pod.Spec, p.Hosts)

@@ -8,11 +8,11 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 
-	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attemptapi"
 )
 
-const sharedPrefix = "releases-"
+// attemptsAnnotation lists the attempts that a shared Job runs.
+const attemptsAnnotation = "nodefence.io/attempts"
 
 // NameOf returns the name of an attempt's Job.
 func NameOf(a *attemptapi.FenceAttempt) string { return cmp.Or(a.Spec.Job, a.Name) }
@@ -20,22 +20,22 @@ func NameOf(a *attemptapi.FenceAttempt) string { return cmp.Or(a.Spec.Job, a.Nam
 // SharedName names a shared Job after its first attempt.
 func SharedName(first string) string {
 	sum := sha256.Sum256([]byte(first))
-	return fmt.Sprintf("%s%x", sharedPrefix, sum[:6])
+	return fmt.Sprintf("shared-%x", sum[:6])
 }
 
-// IsShared reports whether a Job of that name may be a shared one.
-func IsShared(name string) bool { return strings.HasPrefix(name, sharedPrefix) }
-
-// Sharable reports whether a task can run beside others of its agent and PodTemplate. It must be a release of ours
-// that mounts nothing, so that the pod is the same for each, and none sees another's Secret.
-func Sharable(t attemptapi.Task) bool {
-	return t.Effect == api.EffectRelease && t.Runner.Family == attemptapi.Builtin && len(t.Source.ConfigMaps)+len(t.Source.Secrets) == 0
+// Sharable reports whether an attempt can run beside others of its agent and PodTemplate. Their pod mounts the Secrets
+// of them all, so it must run no code but ours. A step's later Jobs run alone, in case sharing was why the first failed.
+func Sharable(a *attemptapi.FenceAttempt) bool {
+	return a.Spec.Task.Runner.Family == attemptapi.Builtin && a.Spec.Sequence == 1
 }
 
-// share makes a Job run every attempt that names it. No one attempt owns it, so it goes with the last, or else by itself.
-func share(job *batchv1.Job, name string) {
+// Sharers returns the attempts that a shared Job runs, or none for any other Job.
+func Sharers(job *batchv1.Job) []string { return strings.Fields(job.Annotations[attemptsAnnotation]) }
+
+// share takes a Job from its first attempt. No one attempt owns it, so it goes with the last, or else by itself.
+func share(job *batchv1.Job, name string, attempts []string) {
 	job.Name, job.OwnerReferences, job.Spec.TTLSecondsAfterFinished = name, nil, new(int32(300))
-	job.Spec.Template.Spec.Containers[0].Command = []string{executor, "share", name}
+	job.Annotations = map[string]string{attemptsAnnotation: strings.Join(attempts, " ")}
 	for _, labels := range []map[string]string{job.Labels, job.Spec.Template.Labels} {
 		delete(labels, NodeLabel)
 		delete(labels, FenceLabel)

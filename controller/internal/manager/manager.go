@@ -41,8 +41,8 @@ type Options struct {
 	ClusterName string
 }
 
-// shareFrom is about a second's work for Kubernetes' Job controller.
-const shareFrom = 8
+// shareAfter lets the Jobs of two nodes that fail together run alone.
+const shareAfter = 4
 
 type manager struct {
 	options    Options
@@ -84,7 +84,7 @@ func Run(ctx context.Context, o Options) error {
 	registry := prometheus.NewRegistry()
 	m.observer = observe.New(o.Log, broadcaster.NewRecorder(m.client.Scheme(), corev1.EventSource{Component: "nodefence"}), registry)
 	m.view = view.New(view.Options{Controller: m.identity, CEL: expr.New(), Now: now, Witness: m.witness.Witness, Changed: m.enqueue})
-	m.reconciler = &reconcile.Reconciler{API: server{m.client}, View: m.view, Observer: m.observer, Jobs: o.Jobs, ShareFrom: shareFrom}
+	m.reconciler = &reconcile.Reconciler{API: server{m.client}, View: m.view, Observer: m.observer, Jobs: o.Jobs, ShareAfter: shareAfter}
 	if err := m.serve(ctx, registry); err != nil {
 		return fmt.Errorf("--http-address: %w", err)
 	}

@@ -21,7 +21,7 @@ const (
 
 	progressEvery = time.Second
 	// claimWithin is how long an agent may read before its attempt is claimed, and shows as running.
-	claimWithin = 200 * time.Millisecond
+	claimWithin = time.Second
 	// renewPatience is how long an executor waits for a new permit before it gives the attempt up.
 	renewPatience = time.Minute
 )

@@ -39,13 +39,13 @@ type Reconciler struct {
 	View     *view.View
 	Observer Observer
 	Jobs     jobs.Options
-	// ShareFrom is how many Jobs must wait for their pods before releases share theirs. With 0, they never do.
-	ShareFrom int
+	// ShareAfter is how many Jobs in a burst run alone, before the rest are shared. With 0, none is shared.
+	ShareAfter int
 	// LedgerTurns is where writers of the ledger queue. It is for callers whose threads are not goroutines; nil is a mutex.
 	LedgerTurns sync.Locker
 
-	ledger ledgerQueue
-	shared sharedJob
+	ledger   ledgerQueue
+	gatherer gatherer
 }
 
 // Node decides about one node, or about view.Cluster, and acts. It returns when to do so again, or zero for never.
@@ -80,10 +80,18 @@ func (r *Reconciler) Node(ctx context.Context, name string) (time.Time, error) {
 	if err == nil {
 		err = r.write(ctx, name, d)
 	}
-	if !s.Ages.IsZero() && (d.Wake.IsZero() || s.Ages.Before(d.Wake)) {
-		d.Wake = s.Ages
+	if now := r.View.Now(); len(d.Jobs.Launches) > 0 && r.gatherer.waits(now) {
+		d.Wake = sooner(d.Wake, now.Add(lookAgain))
 	}
-	return d.Wake, err
+	return sooner(d.Wake, s.Ages), err
+}
+
+// sooner takes zero for never.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
 }
 
 // ErrBehind means that the cache was behind the API server, and has caught up. It only calls for another run.

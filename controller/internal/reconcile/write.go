@@ -3,16 +3,12 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/nodefence/nodefence/controller/internal/attempts"
 	"github.com/nodefence/nodefence/controller/internal/checks"
 	"github.com/nodefence/nodefence/controller/internal/core"
-	"github.com/nodefence/nodefence/controller/internal/jobs"
 	"github.com/nodefence/nodefence/controller/internal/view"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attemptapi"
@@ -136,51 +132,4 @@ func (r *Reconciler) delete(ctx context.Context, o view.Object) error {
 	}
 	r.View.Gone(o, version)
 	return nil
-}
-
-func (r *Reconciler) discard(ctx context.Context, a *attemptapi.FenceAttempt) error {
-	// The garbage collector would take the Job too, but only once it has discovered FenceAttempts.
-	if err := r.delete(ctx, &batchv1.Job{ObjectMeta: named(a.Namespace, a.Name)}); err != nil {
-		return err
-	}
-	if err := r.delete(ctx, a); err != nil || a.Spec.Job == "" || r.View.Shares(a.Spec.Job) {
-		return err
-	}
-	return r.delete(ctx, &batchv1.Job{ObjectMeta: named(a.Namespace, a.Spec.Job)})
-}
-
-func (r *Reconciler) launch(ctx context.Context, node string, l attempts.Launch) error {
-	err := r.makeJob(ctx, l)
-	if err != nil && !errors.Is(err, ErrBehind) {
-		r.View.LaunchFailed(node, l.Attempt.Name, err)
-	}
-	return err
-}
-
-func (r *Reconciler) makeJob(ctx context.Context, l attempts.Launch) error {
-	a, namespace := l.Attempt, r.Jobs.Namespace
-	placement := jobs.Placement{OffNode: l.OffNode, Hosts: r.View.Hosts()}
-	placement.Never, placement.Rather = r.View.Avoid()
-	if a.UID == "" {
-		a = a.DeepCopy()
-		a.Namespace, a.Labels = namespace, jobs.Labels(a.Spec.Task)
-		if a.Spec.Job = r.share(a, placement); a.Spec.Job != "" {
-			a.Labels[attemptapi.JobLabel] = a.Spec.Job
-		}
-		if err := r.store(ctx, r.API.Create, a, &attemptapi.FenceAttempt{ObjectMeta: named(namespace, a.Name)}); err != nil {
-			return err
-		}
-	}
-	name, template := r.View.PodTemplate(a.Spec.Task.Source)
-	if name != "" && template == nil {
-		return fmt.Errorf("there is no PodTemplate %s in the namespace %s: create it, or take it out of the config", name, namespace)
-	}
-	job, err := jobs.Build(a, template, placement, r.Jobs)
-	if err != nil {
-		return err
-	}
-	if a.Spec.Job != "" && r.View.Version(job) != 0 {
-		return nil
-	}
-	return r.store(ctx, r.API.Create, job, &batchv1.Job{ObjectMeta: named(namespace, job.Name)})
 }

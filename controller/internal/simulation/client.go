@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/nodefence/nodefence/controller/internal/jobs"
 	"github.com/nodefence/nodefence/controller/internal/view"
 )
 
@@ -47,7 +51,17 @@ type trap struct {
 func (c client) Get(_ context.Context, o view.Object) error {
 	return c.read(func() error { return c.w.store.get(o) })
 }
-func (c client) Create(_ context.Context, o view.Object) error { return c.send(c.w.store.create, o) }
+func (c client) Create(_ context.Context, o view.Object) error {
+	if job, ok := o.(*batchv1.Job); ok && c.w.leaveOneOut && len(jobs.Sharers(job)) > 1 {
+		main := &job.Spec.Template.Spec.Containers[0]
+		main.Command, c.w.leaveOneOut = main.Command[:len(main.Command)-1], false
+		for key := range job.Annotations {
+			job.Annotations[key] = strings.Join(main.Command[2:], " ")
+		}
+	}
+	return c.send(c.w.store.create, o)
+}
+
 func (c client) Update(_ context.Context, o view.Object) error { return c.send(c.w.store.update, o) }
 func (c client) Delete(_ context.Context, o view.Object) error { return c.send(c.w.store.delete, o) }
 func (c client) UpdateStatus(_ context.Context, o view.Object) error {

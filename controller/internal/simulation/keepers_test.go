@@ -284,13 +284,25 @@ func TestSilentKeepersCountTowardsAStorm(t *testing.T) {
 	s.require(!s.m.marked(cordoned), "the node was cordoned")
 }
 
-func TestReleasesShareAJob(t *testing.T) {
-	s := begin(t, setup{nodes: 12, keepers: true, checks: true, shareFrom: 1}).settled()
+func TestTheFencesOfARackShareJobs(t *testing.T) {
+	s := begin(t, setup{nodes: 12, keepers: true, checks: true, shareAfter: 1}).settled()
 	for _, m := range s.machines[:4] {
 		m.bmc.set(false, nil)
 	}
 	for _, m := range s.machines[:4] {
 		s.awaitRelease(m)
 	}
-	s.require(s.counts[sharedJobs] == 1, "%d shared Jobs started", s.counts[sharedJobs])
+	s.require(s.counts[sharedJobs] >= 2, "%d shared Jobs started", s.counts[sharedJobs])
+}
+
+func TestAnAttemptThatItsSharedJobLeftOutGetsAJobOfItsOwn(t *testing.T) {
+	s := begin(t, setup{nodes: 12, keepers: true, checks: true, shareAfter: 1}).settled()
+	s.leaveOneOut = true
+	for _, m := range s.machines[:4] {
+		m.bmc.set(false, nil)
+	}
+	for _, m := range s.machines[:4] {
+		s.awaitRelease(m)
+	}
+	s.require(!s.leaveOneOut, "no attempt was left out")
 }

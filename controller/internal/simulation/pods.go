@@ -1,15 +1,13 @@
 package simulation
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/nodefence/nodefence/controller/internal/jobs"
-	"github.com/nodefence/nodefence/internal/attemptapi"
 )
 
 // jobPod takes one Job through the Job controller, the scheduler and a kubelet.
@@ -18,6 +16,9 @@ type jobPod struct {
 	job  *batchv1.Job
 	name string
 	host *machine
+	// running counts its executors, and code is the first failure among them.
+	running int
+	code    int32
 }
 
 func (w *world) runJob(job *batchv1.Job) {
@@ -79,14 +80,15 @@ func (p *jobPod) start() {
 		p.report(corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{
 			Image: "executor", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "not found"}},
 		}}})
-	case jobs.IsShared(p.job.Name):
-		p.report(corev1.PodStatus{Phase: corev1.PodRunning})
-		p.w.counts[sharedJobs]++
-		p.share(p.host.boots, p.w.now, nil)
-		return
 	default:
 		p.report(corev1.PodStatus{Phase: corev1.PodRunning})
-		p.w.startExecutor(p.job.Name, p.host).pod = p
+		attempts := p.job.Spec.Template.Spec.Containers[0].Command[2:]
+		if p.running = len(attempts); p.running > 1 {
+			p.w.counts[sharedJobs]++
+		}
+		for _, name := range attempts {
+			p.w.startExecutor(name, p.host).pod = p
+		}
 		return
 	}
 	p.later(3*time.Second, p.start)
@@ -94,23 +96,14 @@ func (p *jobPod) start() {
 
 const sharedJobs = "a shared Job starts"
 
-// share starts an executor for each attempt that names the Job, until none has run for a while.
-func (p *jobPod) share(boot int, busyAt time.Duration, taken []string) {
-	w := p.w
-	for _, a := range all[*attemptapi.FenceAttempt](&w.store) {
-		if a.Spec.Job == p.job.Name && !slices.Contains(taken, a.Name) && p.host.works() && p.host.boots == boot {
-			taken = append(taken, a.Name)
-			w.startExecutor(a.Name, p.host)
-		}
+// exited takes the end of one executor. Those of a pod are one process, so a failure ends them all.
+func (p *jobPod) exited(code int32) {
+	if p.code = cmp.Or(p.code, code); code != 0 {
+		p.w.stopPod(p.name)
 	}
-	if slices.ContainsFunc(w.executors, func(e *executor) bool { return slices.Contains(taken, e.attempt) }) {
-		busyAt = w.now
+	if p.running--; p.running == 0 {
+		p.ended(p.code)
 	}
-	if w.now-busyAt > 10*time.Second {
-		p.ended(0)
-		return
-	}
-	p.later(500*time.Millisecond, func() { p.share(boot, busyAt, taken) })
 }
 
 // ended reports an exit, which a kubelet that is down or cut off cannot.

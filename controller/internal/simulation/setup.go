@@ -52,8 +52,8 @@ type setup struct {
 	noStormGuard      bool
 	// keepers has every node run one, and makes the controllers witnesses.
 	keepers bool
-	// shareFrom has releases share Jobs.
-	shareFrom int
+	// shareAfter has attempts share Jobs.
+	shareAfter int
 	// checks leaves the scheduled checks on, as they are by default.
 	checks bool
 	// impatient turns the patience off, which packs more power cycles into a story.

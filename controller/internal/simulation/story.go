@@ -104,7 +104,7 @@ func newStory(seed uint64) story {
 		}
 		s.faults = append(s.faults, b)
 	}
-	if s.shareFrom = dice.IntN(4) / 3; oneIn(4) {
+	if s.shareAfter = dice.IntN(4) / 3; oneIn(4) {
 		s.plans = append(s.plans, []string{"manual", "asks"}[dice.IntN(2)])
 	}
 	// Keepers send a packet a second, which makes a story several times as slow.

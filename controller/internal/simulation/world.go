@@ -54,6 +54,8 @@ type world struct {
 	latency   time.Duration
 	apiBackAt time.Duration
 	noImage   bool
+	// leaveOneOut has the next shared Job made as if its last attempt had been stored too late.
+	leaveOneOut bool
 	// favourite gets every Job that it may run.
 	favourite *machine
 	traps     []trap
@@ -200,7 +202,7 @@ func (w *world) end(p *process, code int32) {
 	}
 	if i := slices.IndexFunc(w.executors, func(e *executor) bool { return e.process == p }); i >= 0 {
 		if pod := w.executors[i].pod; pod != nil {
-			pod.ended(code)
+			pod.exited(code)
 		}
 		w.executors = slices.Delete(w.executors, i, i+1)
 	}

@@ -56,8 +56,8 @@ type Facts struct {
 	Nodes int
 	// Armed and Probing count the other nodes whose Jobs wait, and those of them that are blocked.
 	Armed, Probing int
-	// RunningJobs counts every node's Jobs that have not ended.
-	RunningJobs int
+	// RunningJobs counts every node's Jobs that have not ended, and SharedJobs those of them that attempts share.
+	RunningJobs, SharedJobs int
 
 	// Controller identifies this process.
 	Controller string

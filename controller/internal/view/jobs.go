@@ -15,6 +15,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/jobs"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	"github.com/nodefence/nodefence/controller/internal/situation"
+	"github.com/nodefence/nodefence/internal/attemptapi"
 	"github.com/nodefence/nodefence/internal/text"
 )
 
@@ -22,6 +23,8 @@ import (
 type job struct {
 	exists, finished bool
 	failure          string
+	// sharers are the attempts that a shared Job runs.
+	sharers []string
 	// refusal is why the Job could not be made, and noPod why its pod could not.
 	refusal, noPod string
 	// refusedFor is the node whose fence met that refusal.
@@ -51,40 +54,40 @@ func (j *job) facts() situation.Job {
 func (v *View) editJob(name string, edit func(*job)) {
 	j := cmp.Or(v.jobs[name], &job{})
 	was := j.facts()
-	v.runningJobs -= count(j.running())
+	tally := func(sign int) {
+		v.runningJobs += sign * count(j.running())
+		v.sharedJobs += sign * count(j.running() && len(j.sharers) > 1)
+	}
+	tally(-1)
 	edit(j)
-	v.runningJobs += count(j.running())
+	tally(1)
 	if v.jobs[name] = j; !j.exists && j.pod == "" && j.refusal == "" {
 		delete(v.jobs, name)
 	}
 	if j.facts() == was {
 		return
 	}
-	if v.changed(v.attemptNodes[name]); jobs.IsShared(name) {
-		v.changedActive()
+	v.changed(v.attemptNodes[name])
+	for _, a := range v.sharers(name) {
+		v.changed(v.attemptNodes[a.Name])
 	}
 }
 
-// JobsQueued counts the Jobs for which Kubernetes has yet to make a pod.
-func (v *View) JobsQueued() (queued int) {
+// Sharers returns the attempts that name a shared Job.
+func (v *View) Sharers(job string) []*attemptapi.FenceAttempt {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	for _, j := range v.jobs {
-		queued += count(j.running() && j.pod == "")
-	}
-	return queued
+	return v.sharers(job)
 }
 
-// Shares reports whether any attempt names that shared Job.
-func (v *View) Shares(job string) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+func (v *View) sharers(job string) (all []*attemptapi.FenceAttempt) {
 	for name, node := range v.attemptNodes {
 		if a := v.node(node).attempts[name]; a != nil && a.Spec.Job == job {
-			return true
+			all = append(all, a)
 		}
 	}
-	return false
+	slices.SortFunc(all, func(a, b *attemptapi.FenceAttempt) int { return cmp.Compare(a.Name, b.Name) })
+	return all
 }
 
 // LaunchFailed notes why a Job of that node could not be made, so that its fence can say so.
@@ -114,6 +117,7 @@ func (v *View) setJob(name string, o *batchv1.Job) {
 		if o == nil {
 			return
 		}
+		j.sharers = jobs.Sharers(o)
 		for _, c := range o.Status.Conditions {
 			failed := c.Type == batchv1.JobFailed || c.Type == batchv1.JobFailureTarget
 			if c.Status == corev1.ConditionTrue && (failed || c.Type == batchv1.JobComplete) {

@@ -88,6 +88,8 @@ func (v *View) gatherForFences(n *node, f *core.Facts, now time.Time) {
 		}
 		if j != nil {
 			known = j.facts()
+			// An attempt can be stored too late for the Job that it names.
+			known.Ended = known.Ended || len(j.sharers) > 0 && !slices.Contains(j.sharers, name)
 		}
 		known.Quiet = now.Sub(facts.Later(v.keepalives[name], v.liveness.LiveSince))
 		f.Jobs[name] = known
@@ -104,7 +106,7 @@ func (v *View) gatherForFences(n *node, f *core.Facts, now time.Time) {
 			}
 		}
 	}
-	f.RunningJobs = v.runningJobs
+	f.RunningJobs, f.SharedJobs = v.runningJobs, v.sharedJobs
 	f.Armed, f.Probing = v.waitingBeside(n)
 }
 
