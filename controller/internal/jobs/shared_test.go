@@ -40,7 +40,7 @@ func TestASharedJobMountsForEachNodeAndRunsOnNone(t *testing.T) {
 }
 
 func TestOnlyOurOwnCodeSharesAJobAndOnlyOnce(t *testing.T) {
-	for _, family := range []attemptapi.Family{attemptapi.Builtin, attemptapi.ClusterLabs, attemptapi.Custom} {
+	for _, family := range []attemptapi.Family{attemptapi.Builtin, attemptapi.ClusterLabs, attemptapi.Custom, attemptapi.Script} {
 		for _, sequence := range []int32{1, 2} {
 			a := &attemptapi.FenceAttempt{Spec: attemptapi.Spec{Sequence: sequence, Task: attemptapi.Task{Runner: attemptapi.Runner{Family: family}}}}
 			if got := jobs.Sharable(a); got != (family == attemptapi.Builtin && sequence == 1) {

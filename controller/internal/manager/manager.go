@@ -42,7 +42,7 @@ type Options struct {
 }
 
 // shareAfter lets the Jobs of two nodes that fail together run alone.
-const shareAfter = 4
+const shareAfter = 2
 
 type manager struct {
 	options    Options

@@ -13,7 +13,7 @@ import (
 
 const (
 	// Kubernetes makes only about ten pods a second for Jobs, so when a rack fails the queue is what each fence waits for.
-	alonePerSecond = 2
+	alonePerSecond = 1
 	// A shared Job takes this many attempts, and waits this long for them.
 	mostSharing, gatherFor = 10, 500 * time.Millisecond
 	// latest is when it is made even if an attempt that joined it was never stored.
@@ -24,19 +24,20 @@ const (
 // gatherer holds the shared Jobs that are not made yet. Losing it only makes them at once.
 type gatherer struct {
 	sync.Mutex
-	alone *rate.Limiter
+	// alone paces each agent's Jobs that are not shared.
+	alone map[string]*rate.Limiter
 	jobs  []*gathering
 }
 
 type gathering struct {
 	name, agent, template string
 	since                 time.Time
-	attempts              int
+	nodes                 []string
 	making                bool
 }
 
 func (j *gathering) open(now time.Time) bool {
-	return j.attempts < mostSharing && now.Sub(j.since) < gatherFor
+	return len(j.nodes) < mostSharing && now.Sub(j.since) < gatherFor
 }
 
 // join returns the Job that a new attempt should share, or "" while Jobs are made seldom enough to run alone.
@@ -45,18 +46,22 @@ func (g *gatherer) join(a *attemptapi.FenceAttempt, burst int, now time.Time) st
 	defer g.Unlock()
 	task := a.Spec.Task
 	for _, j := range g.jobs {
-		if j.agent == task.Agent && j.template == task.Source.PodTemplate && j.open(now) {
-			j.attempts++
+		// Two steps of one node would wait for each other in their plugin.
+		if j.agent == task.Agent && j.template == task.Source.PodTemplate && j.open(now) && !slices.Contains(j.nodes, task.Node.Name) {
+			j.nodes = append(j.nodes, task.Node.Name)
 			return j.name
 		}
 	}
 	if g.alone == nil {
-		g.alone = rate.NewLimiter(alonePerSecond, burst)
+		g.alone = map[string]*rate.Limiter{}
 	}
-	if g.alone.AllowN(now, 1) {
+	if g.alone[task.Agent] == nil {
+		g.alone[task.Agent] = rate.NewLimiter(alonePerSecond, burst)
+	}
+	if g.alone[task.Agent].AllowN(now, 1) {
 		return ""
 	}
-	j := &gathering{name: jobs.SharedName(a.Name), agent: task.Agent, template: task.Source.PodTemplate, since: now, attempts: 1}
+	j := &gathering{name: jobs.SharedName(a.Name), agent: task.Agent, template: task.Source.PodTemplate, since: now, nodes: []string{task.Node.Name}}
 	g.jobs = append(g.jobs, j)
 	return j.name
 }
@@ -67,7 +72,7 @@ func (g *gatherer) take(name string, stored int, now time.Time) bool {
 	defer g.Unlock()
 	for _, j := range g.jobs {
 		if j.name == name {
-			if j.making || j.open(now) || stored < j.attempts && now.Sub(j.since) < latest {
+			if j.making || j.open(now) || stored < len(j.nodes) && now.Sub(j.since) < latest {
 				return false
 			}
 			j.making = true

@@ -295,6 +295,19 @@ func TestTheFencesOfARackShareJobs(t *testing.T) {
 	s.require(s.counts[sharedJobs] >= 2, "%d shared Jobs started", s.counts[sharedJobs])
 }
 
+func TestASharedJobThatNoNodeTakesGivesWayToJobsOfTheirOwn(t *testing.T) {
+	s := begin(t, setup{nodes: 12, keepers: true, checks: true, shareAfter: 1}).settled()
+	s.noRoomToShare = true
+	for _, m := range s.machines[:4] {
+		m.bmc.set(false, nil)
+	}
+	s.pass(15 * time.Second)
+	for _, m := range s.machines[:4] {
+		s.require(m.marked(outOfService), "%s was not released", m.name)
+	}
+	s.require(s.counts[sharedJobs] == 0, "a shared Job started")
+}
+
 func TestAnAttemptThatItsSharedJobLeftOutGetsAJobOfItsOwn(t *testing.T) {
 	s := begin(t, setup{nodes: 12, keepers: true, checks: true, shareAfter: 1}).settled()
 	s.leaveOneOut = true

@@ -8,6 +8,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefence/nodefence/controller/internal/jobs"
 )
 
 // jobPod takes one Job through the Job controller, the scheduler and a kubelet.
@@ -67,6 +69,9 @@ func (p *jobPod) schedule() {
 }
 
 func (p *jobPod) allows(m *machine) bool {
+	if p.w.noRoomToShare && len(jobs.Sharers(p.job)) > 1 {
+		return false
+	}
 	required := p.job.Spec.Template.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	return required == nil || !slices.ContainsFunc(required.NodeSelectorTerms[0].MatchFields, func(r corev1.NodeSelectorRequirement) bool {
 		return r.Values[0] == m.name

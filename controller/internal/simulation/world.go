@@ -56,6 +56,8 @@ type world struct {
 	noImage   bool
 	// leaveOneOut has the next shared Job made as if its last attempt had been stored too late.
 	leaveOneOut bool
+	// noRoomToShare keeps shared Jobs off every node.
+	noRoomToShare bool
 	// favourite gets every Job that it may run.
 	favourite *machine
 	traps     []trap

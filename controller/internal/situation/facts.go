@@ -56,8 +56,10 @@ type Facts struct {
 	Nodes int
 	// Armed and Probing count the other nodes whose Jobs wait, and those of them that are blocked.
 	Armed, Probing int
-	// RunningJobs counts every node's Jobs that have not ended, and SharedJobs those of them that attempts share.
-	RunningJobs, SharedJobs int
+	// RunningJobs counts every node's Jobs that have not ended.
+	RunningJobs int
+	// SharedAt is when so many Jobs were last needed at once that attempts shared one.
+	SharedAt time.Time
 
 	// Controller identifies this process.
 	Controller string

@@ -90,7 +90,8 @@ func (n *OfNode) UsesPlan(name string) bool {
 
 // ManyJobsRunning reports whether so many Jobs run that each request of one fence delays another's release.
 func (n *OfNode) ManyJobsRunning() bool {
-	return n.SharedJobs > 0 || n.RunningJobs > max(2, n.Settings.MaxArmed)
+	const burstLasts = 30 * time.Second
+	return n.Now.Before(n.SharedAt.Add(burstLasts)) || n.RunningJobs > max(2, n.Settings.MaxArmed)
 }
 
 // MicroTime rounds a time as the API server will.

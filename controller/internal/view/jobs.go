@@ -54,13 +54,9 @@ func (j *job) facts() situation.Job {
 func (v *View) editJob(name string, edit func(*job)) {
 	j := cmp.Or(v.jobs[name], &job{})
 	was := j.facts()
-	tally := func(sign int) {
-		v.runningJobs += sign * count(j.running())
-		v.sharedJobs += sign * count(j.running() && len(j.sharers) > 1)
-	}
-	tally(-1)
+	v.runningJobs -= count(j.running())
 	edit(j)
-	tally(1)
+	v.runningJobs += count(j.running())
 	if v.jobs[name] = j; !j.exists && j.pod == "" && j.refusal == "" {
 		delete(v.jobs, name)
 	}
@@ -116,6 +112,9 @@ func (v *View) setJob(name string, o *batchv1.Job) {
 		j.exists, j.finished, j.failure, j.refusal = o != nil, false, "", ""
 		if o == nil {
 			return
+		}
+		if j.sharers == nil && len(jobs.Sharers(o)) > 1 {
+			v.sharedAt = v.Now()
 		}
 		j.sharers = jobs.Sharers(o)
 		for _, c := range o.Status.Conditions {
@@ -188,7 +187,8 @@ func (v *View) watchPlacements(s plan.Settings, now time.Time) {
 			continue
 		}
 		unfit := j.node != "" && v.unfit(j.node, s, now)
-		outdated := j.unplaced != nil && (jobs.Lacks(j.unplaced, hosts()) ||
+		// A shared Job keeps off more nodes than each of its attempts must.
+		outdated := j.unplaced != nil && (len(j.sharers) > 1 || jobs.Lacks(j.unplaced, hosts()) ||
 			slices.ContainsFunc(jobs.Avoided(j.unplaced), func(node string) bool { return !v.unfit(node, s, now) }))
 		if unfit != j.unfit || outdated != j.outdated {
 			v.editJob(name, func(j *job) { j.unfit, j.outdated = unfit, outdated })

@@ -106,7 +106,7 @@ func (v *View) gatherForFences(n *node, f *core.Facts, now time.Time) {
 			}
 		}
 	}
-	f.RunningJobs, f.SharedJobs = v.runningJobs, v.sharedJobs
+	f.RunningJobs, f.SharedAt = v.runningJobs, v.sharedAt
 	f.Armed, f.Probing = v.waitingBeside(n)
 }
 

@@ -49,7 +49,9 @@ type View struct {
 	// fenceNodes and attemptNodes say whose an object is, once only its name is known.
 	fenceNodes, attemptNodes map[string]string
 	jobs                     map[string]*job
-	runningJobs, sharedJobs  int
+	// sharedAt is when the latest shared Job appeared.
+	sharedAt    time.Time
+	runningJobs int
 	// keepalives holds when each attempt's executor was last seen to send a keepalive.
 	keepalives map[string]time.Time
 	workloads  workloads
