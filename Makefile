@@ -36,6 +36,9 @@ test-moto: ## Run the EC2 example against moto, an emulator of AWS
 test-race: modules ## Run the tests, and the programs that they start, under the race detector
 	CGO_ENABLED=1 GOFLAGS=-race go test -count=1 -vet=off -timeout 60m -p 1 ./...
 
+test-capi: ## Answer MachineHealthChecks of Cluster API's real controller, which takes minutes to build
+	go test -tags capi -count=1 -timeout 60m -v ./controller/internal/remediation/mhc -run WithClusterAPI
+
 simulate: ## Check the promises on 100,000 simulated incidents
 	go test -count=1 -timeout 0 -v ./controller/internal/simulation -run Seeds -incidents 100000
 
@@ -60,15 +63,15 @@ bench: ## Measure failovers, and write the figures into docs/performance.md
 
 # Fills the build cache, so that tests and linters which run side by side do not each compile the same packages.
 compile: modules
-	@go list -export -deps -test -tags dist,vms,moto ./... >/dev/null
+	@go list -export -deps -test -tags dist,vms,moto,capi ./... >/dev/null
 
 # Tests build an agent in a module of its own without the network, which takes every go.mod in our graph.
 modules:
 	@go mod download && go mod graph >/dev/null
 
 lint: ## Run go vet and golangci-lint on all code
-	go vet -tags dist,vms,moto ./...
-	$(call install,golangci-lint) run --build-tags dist,vms,moto ./...
+	go vet -tags dist,vms,moto,capi ./...
+	$(call install,golangci-lint) run --build-tags dist,vms,moto,capi ./...
 
 generate: $(TOOLS)/controller-gen $(TOOLS)/protoc-gen-go $(TOOLS)/protoc-gen-go-grpc ## Make the generated code and manifests
 	$(TOOLS)/controller-gen object crd paths=./crds/... paths=./internal/attemptapi paths=./internal/keeperapi output:crd:dir=crds/manifests

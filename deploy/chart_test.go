@@ -90,6 +90,16 @@ func TestValuesReachTheManifests(t *testing.T) {
 			registry + "config: {dry_run: true, paused: false, max_armed: 0, flap_limit: 1000000, max_concurrent: 10%, roles: [worker, gpu]}",
 			[]string{"    dry_run=true\n    flap_limit=1000000\n    max_armed=0\n    max_concurrent=10%\n    paused=false\n    roles=worker gpu\n"}, nil,
 		},
+		"a management cluster": {
+			registry + "keeper: {enabled: false}\nclusterAPI: {cluster: fleet/prod, secretName: management}",
+			[]string{"--cluster-api-cluster=fleet/prod", "--cluster-api-kubeconfig=/etc/nodefence/cluster-api/kubeconfig", "mountPath: /etc/nodefence/cluster-api", `secretName: "management", optional: true`},
+			[]string{"machines/status", "baremetalhosts"},
+		},
+		"a cluster that manages itself": {
+			registry + "clusterAPI: {cluster: fleet/prod}\nmetal3: {namespaces: [hosts]}",
+			[]string{`{name: nodefence-cluster-api, namespace: "fleet"}`, "aggregate-to-manager", `{name: nodefence-agent-metal3, namespace: "hosts"}`, "name: nodefence-metal3"},
+			[]string{"--cluster-api-kubeconfig"},
+		},
 		"a config key that was removed": {registry + "config: {dry_run: null}", nil, []string{"name: fence-cluster-config"}},
 		"parts left out": {
 			registry + "crds: {install: false}\nuninstallCheck: false\npriorityClass: {create: false, name: ''}\npodDisruptionBudget: {create: false}\nflowSchemas: {create: false}", nil,
@@ -122,6 +132,8 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 	for values, words := range map[string]string{
 		"{}":                                     "set image.registry",
 		"image: {registry: 'https://r.invalid'}": "registry",
+		"image: {registry: r.invalid}\nclusterAPI: {cluster: prod}":          "clusterAPI/cluster",
+		"image: {registry: r.invalid}\nclusterAPI: {secretName: management}": "set clusterAPI.cluster",
 		"image: {registry: r.invalid}\nreplicaCount: 3":                      "replicaCount",
 		"image: {registry: r.invalid}\nconfig: {roles: \"a\\npaused=true\"}": "roles",
 		"image: {registry: r.invalid}\npriorityClass: {name: ''}":            "set priorityClass.name",

@@ -41,10 +41,11 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          NodeFenceRemediation is a NodeHealthCheck's request to fence a node, which nodefence answers with one NodeFence,
+          NodeFenceRemediation is a health check's request to fence a node, which nodefence answers with one NodeFence,
           and with another each time that the node fails again while the request is kept.
-          The node is the one in the annotation remediation.medik8s.io/node-name, or else the one that the request is named
-          after. It belongs in nodefence's namespace.
+          A NodeHealthCheck's belongs in nodefence's namespace. Its node is the one in the annotation
+          remediation.medik8s.io/node-name, or else the one that the request is named after. A MachineHealthCheck's is beside
+          the Machine that owns it, and has the label cluster.x-k8s.io/cluster-name.
         properties:
           apiVersion:
             description: |-
@@ -83,6 +84,13 @@ spec:
                 description: PolicyName is a FencePolicy. It defaults to the node's
                   best plan that releases workloads.
                 maxLength: 266
+                type: string
+              replaceAfter:
+                description: |-
+                  ReplaceAfter asks Cluster API to replace a Machine whose node is not Ready this long after its workloads were
+                  released. Without it, none is replaced. It does nothing for a NodeHealthCheck.
+                maxLength: 32
+                pattern: ^(0|([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4})$
                 type: string
             type: object
             x-kubernetes-validations:
@@ -166,6 +174,11 @@ spec:
               nodeName:
                 description: NodeName is the node that the request was taken to mean.
                 maxLength: 253
+                type: string
+              replacementAskedAt:
+                description: ReplacementAskedAt is when Cluster API was asked to replace
+                  the Machine.
+                format: date-time
                 type: string
               shuttingDown:
                 description: ShuttingDown says that the kubelet's last report since

@@ -32,8 +32,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          NodeFenceRemediationTemplate is what a NodeHealthCheck names in order to have nodefence fence its unhealthy nodes.
-          It belongs in nodefence's namespace.
+          NodeFenceRemediationTemplate is what a health check names in order to have nodefence fence its unhealthy nodes.
+          A NodeHealthCheck's belongs in nodefence's namespace, and a MachineHealthCheck's in its own.
         properties:
           apiVersion:
             description: |-
@@ -82,6 +82,13 @@ spec:
                         description: PolicyName is a FencePolicy. It defaults to the
                           node's best plan that releases workloads.
                         maxLength: 266
+                        type: string
+                      replaceAfter:
+                        description: |-
+                          ReplaceAfter asks Cluster API to replace a Machine whose node is not Ready this long after its workloads were
+                          released. Without it, none is replaced. It does nothing for a NodeHealthCheck.
+                        maxLength: 32
+                        pattern: ^(0|([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4})$
                         type: string
                     type: object
                 type: object

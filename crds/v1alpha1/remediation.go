@@ -4,10 +4,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// NodeFenceRemediation is a NodeHealthCheck's request to fence a node, which nodefence answers with one NodeFence,
+// NodeFenceRemediation is a health check's request to fence a node, which nodefence answers with one NodeFence,
 // and with another each time that the node fails again while the request is kept.
-// The node is the one in the annotation remediation.medik8s.io/node-name, or else the one that the request is named
-// after. It belongs in nodefence's namespace.
+// A NodeHealthCheck's belongs in nodefence's namespace. Its node is the one in the annotation
+// remediation.medik8s.io/node-name, or else the one that the request is named after. A MachineHealthCheck's is beside
+// the Machine that owns it, and has the label cluster.x-k8s.io/cluster-name.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=nfr,categories=fencing
@@ -45,6 +46,10 @@ type RemediationSpec struct {
 	// DryRun makes each step probe and report, and change nothing. The request then fails, so that the next remediator runs.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
+	// ReplaceAfter asks Cluster API to replace a Machine whose node is not Ready this long after its workloads were
+	// released. Without it, none is replaced. It does nothing for a NodeHealthCheck.
+	// +optional
+	ReplaceAfter Duration `json:"replaceAfter,omitempty"`
 }
 
 // RemediationStatus follows a request's NodeFence.
@@ -63,6 +68,9 @@ type RemediationStatus struct {
 	// ShuttingDown says that the kubelet's last report since then announced a shutdown, which the Node soon stops showing.
 	// +optional
 	ShuttingDown bool `json:"shuttingDown,omitempty"`
+	// ReplacementAskedAt is when Cluster API was asked to replace the Machine.
+	// +optional
+	ReplacementAskedAt *metav1.Time `json:"replacementAskedAt,omitempty"`
 	// Conditions holds Processing, and Succeeded, which stays Unknown while the fence works or is held.
 	// +kubebuilder:validation:MaxItems=8
 	// +listType=map
@@ -97,8 +105,8 @@ type NodeFenceRemediationList struct {
 	Items           []NodeFenceRemediation `json:"items"`
 }
 
-// NodeFenceRemediationTemplate is what a NodeHealthCheck names in order to have nodefence fence its unhealthy nodes.
-// It belongs in nodefence's namespace.
+// NodeFenceRemediationTemplate is what a health check names in order to have nodefence fence its unhealthy nodes.
+// A NodeHealthCheck's belongs in nodefence's namespace, and a MachineHealthCheck's in its own.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=nfrt,categories=fencing

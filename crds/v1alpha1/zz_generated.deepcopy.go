@@ -846,6 +846,10 @@ func (in *RemediationStatus) DeepCopyInto(out *RemediationStatus) {
 		in, out := &in.HealthyAt, &out.HealthyAt
 		*out = (*in).DeepCopy()
 	}
+	if in.ReplacementAskedAt != nil {
+		in, out := &in.ReplacementAskedAt, &out.ReplacementAskedAt
+		*out = (*in).DeepCopy()
+	}
 	if in.Conditions != nil {
 		in, out := &in.Conditions, &out.Conditions
 		*out = make([]v1.Condition, len(*in))

@@ -77,6 +77,17 @@ notifications:
   # Names this cluster in each message.
   clusterName: ""
 
+# Answers Cluster API's MachineHealthChecks. See docs/machinehealthcheck.md.
+clusterAPI:
+  # This cluster's Cluster object, as NAMESPACE/NAME.
+  cluster: ""
+  # A Secret in the release's namespace, whose key kubeconfig reaches the management cluster. Empty if this cluster manages itself.
+  secretName: ""
+
+metal3:
+  # The namespaces of this cluster whose BareMetalHosts the agent metal3 may hold off. See docs/agents/metal3.md.
+  namespaces: []
+
 # Objects for the Prometheus Operator, whose CRDs must be installed first. See docs/monitoring.md.
 monitoring:
   # For both objects, so that your Prometheus selects them, such as {release: kube-prometheus-stack}.

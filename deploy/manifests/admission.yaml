@@ -89,7 +89,7 @@ spec:
     messageExpression: "'a new entry of spec.interventions must be by your own user name, ' + request.userInfo.username"
     reason: Forbidden
 ---
-# The controller reads requests only in its own namespace. This says so at once, and not when a node has died.
+# The controller reads NodeHealthCheck's requests only in its own namespace. This says so at once, and not when a node has died.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: nodefence-remediation-namespace}
@@ -99,8 +99,8 @@ spec:
     resourceRules:
     - {apiGroups: [nodefence.io], apiVersions: ["*"], operations: [CREATE], resources: [nodefenceremediations, nodefenceremediationtemplates]}
   validations:
-  - expression: "request.namespace == 'nodefence-system'"
-    message: "nodefence answers requests only in its own namespace: put this in nodefence-system"
+  - expression: "request.namespace == 'nodefence-system' || 'cluster.x-k8s.io/cluster-name' in object.metadata.?labels.orValue({})"
+    message: "nodefence answers requests only in its own namespace: put this in nodefence-system or, for a MachineHealthCheck, give it the label cluster.x-k8s.io/cluster-name"
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

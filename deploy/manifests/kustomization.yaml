@@ -14,6 +14,7 @@ resources:
 - rbac/controller.yaml
 - rbac/executor.yaml
 - rbac/keeper.yaml
+- rbac/metal3.yaml
 - rbac/nodehealthcheck.yaml
 - service.yaml
 configurations:

@@ -57,6 +57,8 @@ func Check(spec sdk.Spec, action string, params sdk.Params) []Refusal {
 		errs = append(trust(params), failure(LibvirtHosts(params)))
 	case spec.Name == ScriptAgent:
 		errs = append(errs, Script(spec, params))
+	case spec.Name == "metal3":
+		errs = append(errs, failure(ReadHost(params)))
 	case spec.Name == "pod-recycle":
 		errs = append(errs, failure(ReadIgnored(params)))
 	case spec.Name == "workload-ready":

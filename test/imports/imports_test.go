@@ -69,7 +69,7 @@ var rules = map[string]rule{
 	"packaging never links the lab":                             {from: ours("deploy/packaging"), never: ours("test")},
 	"the plugin host imports only the sdk and what is internal": {from: ours("internal/pluginhost"), never: ours(""), unless: ours("sdk", "internal")},
 	"a remediation is decided without a client": {
-		from: inner("remediation"), except: inner("remediation/nhc"), direct: true, never: append([]string{"net", "os"}, clients...),
+		from: inner("remediation"), except: inner("remediation/requests", "remediation/mhc"), direct: true, never: append([]string{"net", "os"}, clients...),
 	},
 	"a remediation knows nothing of the view": {from: inner("remediation"), never: inner("view")},
 	"agents import only the sdk, each other, text and what they share with the controller": {

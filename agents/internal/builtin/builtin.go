@@ -8,6 +8,7 @@ import (
 	"github.com/nodefence/nodefence/agents/internal/endpoint"
 	"github.com/nodefence/nodefence/agents/internal/libvirt"
 	"github.com/nodefence/nodefence/agents/internal/manual"
+	"github.com/nodefence/nodefence/agents/internal/metal3"
 	"github.com/nodefence/nodefence/agents/internal/outofservice"
 	"github.com/nodefence/nodefence/agents/internal/podrecycle"
 	"github.com/nodefence/nodefence/agents/internal/proxmox"
@@ -30,6 +31,7 @@ func Agents() []sdk.Agent {
 		cordon.New(client),
 		libvirt.New(),
 		manual.New(),
+		metal3.New(kube.Config),
 		outofservice.New(client),
 		podrecycle.New(client),
 		endpoint.ReportingCertificates(proxmox.New()),

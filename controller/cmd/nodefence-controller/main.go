@@ -53,6 +53,8 @@ func run(ctx context.Context, args []string) (err error) {
 	flags.StringVar(&o.HTTPAddress, "http-address", ":8080", "where to serve /healthz, /readyz and /metrics")
 	flags.StringVar(&o.NotifyDir, "notify-dir", "", "a `folder` whose files webhook and slack hold the URLs to post notifications to")
 	flags.StringVar(&o.ClusterName, "cluster-name", "", "a `name` for this cluster in notifications")
+	flags.Func("cluster-api-cluster", "this cluster's Cluster, as `namespace/name`, to answer its MachineHealthChecks", o.ClusterAPI.SetCluster)
+	flags.StringVar(&o.ClusterAPI.Kubeconfig, "cluster-api-kubeconfig", "", "the management cluster's kubeconfig `file`, if that is another cluster")
 	var witnessIP netip.Addr
 	flags.TextVar(&witnessIP, "witness-ip", witnessIP, "the `address` at which keepers reach this replica; without one, it is no witness")
 	witnessPort := flags.Uint("witness-port", 7470, "the UDP `port` for keepers; 0 takes any that is free")
@@ -77,6 +79,8 @@ func run(ctx context.Context, args []string) (err error) {
 		return errors.New("--image-pull-policy must be Always, IfNotPresent or Never")
 	case *witnessPort > math.MaxUint16 || witnessIP.IsUnspecified() && !o.Witness.Advertise.IsValid():
 		return errors.New("--witness-ip must be an address that keepers can reach, such as the pod's, and --witness-port at most 65535")
+	case o.ClusterAPI.Kubeconfig != "" && o.ClusterAPI.Cluster == "":
+		return errors.New("--cluster-api-kubeconfig needs --cluster-api-cluster: give the Cluster's NAMESPACE/NAME")
 	case o.Jobs.ExecutorImage == "" && !uninstallCheck:
 		return errors.New("--executor-image is required: give the image that `make images` built")
 	}

@@ -193,8 +193,8 @@ func (f *Of) absorbVanished(s *fence.Step, job *notes.OpenJob) {
 		return
 	}
 	// Except a power-off: that guess could switch on a machine which someone else switched off. A watchdog's `on`
-	// only lifts this fence's bar.
-	s.Changed = s.Changed || f.Changes(s) && (s.Effect != api.EffectStop || f.Resets(s))
+	// only lifts this fence's bar, and Metal3's its hold.
+	s.Changed = s.Changed || f.Changes(s) && (s.Effect != api.EffectStop || f.Resets(s) || f.HoldsOff(s))
 	if message := "the FenceAttempt " + job.Name + " was deleted"; !job.Recorded && f.close(s, job, api.AttemptLost, message) && wanted {
 		f.progress.Fail(s, message, progress.Unanswered)
 	}

@@ -39,7 +39,7 @@ var (
 	clusterLabs = sync.OnceValue(func() map[string]*Agent { return decode(clusterLabsData, attemptapi.ClusterLabs) })
 
 	// ownAccount lists the agents that call the Kubernetes API.
-	ownAccount = []string{"cordon", "out-of-service", "vsphere-taint", "cc-mode-evict", "pod-recycle", "workload-ready", "watchdog"}
+	ownAccount = []string{"cordon", "out-of-service", "vsphere-taint", "cc-mode-evict", "pod-recycle", "workload-ready", "watchdog", "metal3"}
 	// reserved lists the names that no FenceAgent may have. It never grows: a user may have taken any other name, so
 	// a later built-in agent gives way to their FenceAgent.
 	reserved = []string{"cc_mode_evict", "cordon", "out_of_service", "pod_recycle", "redfish", "vsphere", "vsphere_taint", "workload_ready"}

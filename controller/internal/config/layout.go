@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/text"
 	"github.com/nodefence/nodefence/sdk"
@@ -11,6 +12,7 @@ import (
 
 // layOut flattens steps that are in running order, with fallbacks after their step and each reboot split in two.
 func (b *build) layOut(steps []*step, whole place) []api.PlannedStep {
+	b.fitMetal3(steps)
 	names := nameSteps(steps)
 	for i, s := range steps {
 		b.checkFallback(s, steps[i+1:], names)
@@ -33,6 +35,10 @@ func (b *build) layOut(steps []*step, whole place) []api.PlannedStep {
 			if part.on != nil {
 				on := b.planned(part, part.onName, *part.on)
 				on.Reverses = part.firstName
+				if part.isBuiltin(plan.Metal3Agent) {
+					// The fence can do without the hold, but the machine cannot run with it.
+					on.Optional, on.Retries = false, b.settings.Retries
+				}
 				ons = append(ons, on)
 			}
 		}

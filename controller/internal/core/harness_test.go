@@ -260,7 +260,8 @@ func (h *harness) finish(step string, succeeds, acts bool) {
 		asked := cmp.Or(a.Spec.Permit, &attemptapi.Permit{}).Issued
 		a.Status.Acted = acts && !task.DryRun && task.Effect != api.EffectObserve
 		result := &attemptapi.Report{Asked: asked, Outcome: api.AttemptFailed, Message: "the device did not answer"}
-		switch switches := task.Effect == api.EffectStop || task.Action == "on"; {
+		// Metal3 takes its time, so the device does not show its steps at once.
+		switch switches := (task.Effect == api.EffectStop || task.Action == "on") && task.Agent != "metal3"; {
 		case succeeds && switches:
 			if off := task.Effect == api.EffectStop; a.Status.Acted {
 				a.Status.Acted, h.off, h.hung = h.off != off, off, h.hung || off && !h.off

@@ -19,7 +19,9 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/config"
 	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/reconcile"
+	"github.com/nodefence/nodefence/controller/internal/remediation/mhc"
 	"github.com/nodefence/nodefence/controller/internal/remediation/nhc"
+	"github.com/nodefence/nodefence/controller/internal/remediation/requests"
 )
 
 const (
@@ -71,8 +73,11 @@ func (m *manager) lead(ctx context.Context) {
 	}
 	running.Go(func() { m.keepPolicies(ctx) })
 	running.Go(func() { m.tell(ctx) })
-	requests := nhc.Controller{Config: m.options.Config, Client: m.client, Namespace: m.options.Jobs.Namespace, Log: m.options.Log, Health: m.view.Health}
-	running.Go(func() { requests.Run(ctx) })
+	cluster := requests.Cluster{Config: m.options.Config, Client: m.client, Log: m.options.Log, Health: m.view.Health}
+	running.Go(func() { nhc.Run(ctx, cluster, m.options.Jobs.Namespace) })
+	if m.options.ClusterAPI.Cluster != "" {
+		running.Go(func() { mhc.Run(ctx, cluster, m.options.ClusterAPI) })
+	}
 	m.keepWatches(ctx)
 	m.queue.Store(nil)
 	queue.ShutDown()

@@ -25,6 +25,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/jobs"
 	"github.com/nodefence/nodefence/controller/internal/observe"
 	"github.com/nodefence/nodefence/controller/internal/reconcile"
+	"github.com/nodefence/nodefence/controller/internal/remediation/mhc"
 	"github.com/nodefence/nodefence/controller/internal/view"
 )
 
@@ -39,6 +40,8 @@ type Options struct {
 	NotifyDir string
 	// ClusterName, if set, is in each of them.
 	ClusterName string
+	// ClusterAPI says where MachineHealthChecks ask, if any do.
+	ClusterAPI mhc.Options
 }
 
 // shareAfter lets the Jobs of two nodes that fail together run alone.

@@ -86,6 +86,9 @@ func CountsAsProof(s api.PlannedStep) bool {
 // ManualAgent stands for a person, who switches the machine off and confirms that.
 const ManualAgent = "manual"
 
+// Metal3Agent has Metal3 cut the power and keep it off, and proves nothing.
+const Metal3Agent = "metal3"
+
 // Agent is how to run an agent.
 type Agent struct {
 	// Name is the agent's name inside its plugin.

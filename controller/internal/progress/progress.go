@@ -34,6 +34,8 @@ func (f Of) Freeze(p *plan.Plan) {
 	}
 	for _, planned := range p.Steps {
 		if s := (fence.Step{PlannedStep: *planned.DeepCopy(), State: api.StepPending}); !f.Spec.Check || fence.Checkable(&s) {
+			// Whoever asks for a hold must not be told that the machine stays off while Metal3 may switch it on.
+			s.Optional = s.Optional && (!f.Spec.Hold || !f.HoldsOff(&s))
 			f.Status.Steps = append(f.Status.Steps, s)
 		}
 	}
@@ -148,6 +150,8 @@ func (f Of) ListUndos() {
 			undo.Action, undo.Reverses = s.Undo, s.Name
 		case f.Recovering() && fence.BeforeRecovery(s) && s.Reverses != "" && s.State != api.StepSucceeded && f.Step(s.Reverses).Changed:
 			// The `on` of a reboot that never ran.
+		case f.Cancelled() && s.State == api.StepSkipped && f.HoldsOff(f.Step(s.Reverses)) && f.Step(s.Reverses).Changed:
+			// A confirm left Metal3's hold in place.
 		default:
 			continue
 		}

@@ -3,15 +3,17 @@ package remediation
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/fence"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
 // Cancelled returns the fence of a request that has ended as it should now be written, or nil if it should run on.
 func Cancelled(f *api.NodeFence, reason string) *api.NodeFence {
-	if !mustStop(f) {
+	if !MustStop(f) {
 		return nil
 	}
 	f = f.DeepCopy()
@@ -20,9 +22,21 @@ func Cancelled(f *api.NodeFence, reason string) *api.NodeFence {
 	return f
 }
 
-// mustStop lets no new harm begin. But a cancelled fence releases nothing, so one that has switched the machine
-// off runs on through its release and its `on`, for as long as nothing harmful comes first.
-func mustStop(stored *api.NodeFence) bool {
+// Needless is Cancelled for a fence whose request cannot be read, judged by its Node alone.
+func Needless(f *api.NodeFence, node *corev1.Node) *api.NodeFence {
+	switch {
+	case facts.Excluded(node.Labels):
+		return Cancelled(f, api.ReasonNodeExcluded)
+	case turnedReady(node, f.CreationTimestamp.Time):
+		return Cancelled(f, api.ReasonNodeHealthy)
+	}
+	return nil
+}
+
+// MustStop reports whether a fence is to be cancelled if its request has ended. No new harm may begin. But a cancelled
+// fence releases nothing, so one that has switched the machine off runs on through its release and its `on`, for as
+// long as nothing harmful comes first.
+func MustStop(stored *api.NodeFence) bool {
 	f := fence.Of(stored)
 	if f.Spec.Cancel || f.Ended() || f.Recovering() || f.Succeeded() {
 		return false

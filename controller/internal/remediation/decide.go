@@ -22,8 +22,9 @@ import (
 
 // The annotations on a request's fence.
 const (
-	// RequestAnnotation names the request.
-	RequestAnnotation = "nodefence.io/remediation"
+	// RequestAnnotation names a NodeHealthCheck's request, and MachineRequestAnnotation a MachineHealthCheck's.
+	RequestAnnotation        = "nodefence.io/remediation"
+	MachineRequestAnnotation = "nodefence.io/machine-remediation"
 	// CancelledAnnotation keeps the reason, which may be gone by the time that the fence has ended.
 	CancelledAnnotation = "nodefence.io/remediation-ended"
 )
@@ -39,6 +40,8 @@ type Requester struct {
 	NodeName          string
 	// TimedOut says that it has given up on the request, and Healthy that it keeps the request of a node that it finds healthy.
 	TimedOut, Healthy bool
+	// Machine is set for a MachineHealthCheck.
+	Machine *Machine
 }
 
 // Situation is one request's. Its Fence and its Node may be nil.
@@ -59,6 +62,8 @@ type Situation struct {
 type Decision struct {
 	Post, Cancel *api.NodeFence
 	Status       api.RemediationStatus
+	// Replace says to ask for another machine.
+	Replace bool
 	// Open keeps the finalizer on the request.
 	Open bool
 	// Recheck says that the decision could change with the Node or the time.
@@ -101,11 +106,14 @@ func Decide(f Situation) Decision {
 		}
 		f.follow(&d.Status, fence, ended)
 		d.Open = fence.Status.EndedAt == nil && (deleted == nil || f.Now.Before(deleted.Add(linger)))
-		d.Recheck = d.Open && (deleted != nil || mustStop(fence))
+		d.Recheck = d.Open && (deleted != nil || MustStop(fence))
 	}
 	if deleted == nil && !f.nodeGone() && (fence == nil || over(fence)) {
 		d.Recheck = true
 		f.noteHealth(&d.Status)
+	}
+	if f.Requester.Machine != nil {
+		f.forMachine(&d)
 	}
 	return d
 }
@@ -133,14 +141,18 @@ func (f Situation) endedBecause() string {
 }
 
 func (f Situation) nodeGone() bool {
-	return f.Node == nil || f.Node.CreationTimestamp.After(f.Request.CreationTimestamp.Time)
+	return f.Node == nil || f.Node.CreationTimestamp.After(f.Request.CreationTimestamp.Time) || f.Requester.Machine.disowns(f.Node)
 }
 
 // cameBack does not wait for NodeHealthCheck, which keeps a healthy node's request while it is paused or down.
 // A node that was Ready all along was found unhealthy by some other condition.
 func (f Situation) cameBack() bool {
-	ready := readiness(f.Node)
-	return ready.Status == corev1.ConditionTrue && ready.LastTransitionTime.After(f.Request.CreationTimestamp.Time)
+	return turnedReady(f.Node, f.Request.CreationTimestamp.Time)
+}
+
+func turnedReady(node *corev1.Node, since time.Time) bool {
+	ready := readiness(node)
+	return ready.Status == corev1.ConditionTrue && ready.LastTransitionTime.After(since)
 }
 
 func readiness(node *corev1.Node) corev1.NodeCondition {
@@ -153,10 +165,13 @@ func readiness(node *corev1.Node) corev1.NodeCondition {
 }
 
 func (f Situation) newFence(name string) *api.NodeFence {
-	r := f.Request
+	r, annotation := f.Request, RequestAnnotation
+	if ForMachine(r) {
+		annotation = MachineRequestAnnotation
+	}
 	return &api.NodeFence{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: name, Finalizers: []string{api.Finalizer}, Annotations: map[string]string{RequestAnnotation: r.Name},
+			Name: name, Finalizers: []string{api.Finalizer}, Annotations: map[string]string{annotation: r.Name},
 			Labels: map[string]string{api.RemediationLabel: string(r.UID), api.ManagedByLabel: api.ManagedBy},
 		},
 		Spec: api.NodeFenceSpec{
@@ -183,5 +198,9 @@ func nextFenceName(r *api.NodeFenceRemediation) string {
 // fenceName depends only on the request and the fence before, so that two leaders post one fence.
 func fenceName(r *api.NodeFenceRemediation, previous string) string {
 	sum := sha256.Sum256([]byte(string(r.UID) + previous))
-	return fmt.Sprintf("%s-nhc-%x", strings.TrimRight(r.Name[:min(len(r.Name), 200)], ".-"), sum[:4])
+	requester := "nhc"
+	if ForMachine(r) {
+		requester = "mhc"
+	}
+	return fmt.Sprintf("%s-%s-%x", strings.TrimRight(r.Name[:min(len(r.Name), 200)], ".-"), requester, sum[:4])
 }

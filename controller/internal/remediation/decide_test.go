@@ -64,11 +64,11 @@ func TestAnEndedRequestStartsNoHarmAndFinishesItsPowerCycle(t *testing.T) {
 		"a:Succeeded* release:Succeeded a-on:Succeeded settle":       false,
 		"a:Succeeded release:Succeeded a-on:Skipped settle:Running!": false,
 	} {
-		if got := mustStop(fenceAt(steps)); got != stop {
+		if got := MustStop(fenceAt(steps)); got != stop {
 			t.Errorf("%s: cancelled is %t", steps, got)
 		}
 	}
-	if !mustStop(&api.NodeFence{}) {
+	if !MustStop(&api.NodeFence{}) {
 		t.Error("a fence that has no plan yet was left to get one")
 	}
 }

@@ -13,10 +13,10 @@ import (
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
-// answerEvery stands in for the watches and the rechecks of package nhc.
+// answerEvery stands in for the watches and the rechecks of package requests.
 const answerEvery = time.Second
 
-// remediator stands in for package nhc: the reads and the writes around the real remediation.Decide.
+// remediator stands in for package requests: the reads and the writes around the real remediation.Decide.
 type remediator struct {
 	*controller
 	outages   remediation.Outages

@@ -159,6 +159,11 @@ func (f *OfFence) Resets(s *fence.Step) bool {
 	return s.Effect == api.EffectStop && f.isBuiltin(s, keeperapi.Agent)
 }
 
+// HoldsOff reports whether a step is the off that has Metal3 keep the machine off, until an `on` of its own.
+func (f *OfFence) HoldsOff(s *fence.Step) bool {
+	return s != nil && s.Effect == api.EffectStop && f.isBuiltin(s, plan.Metal3Agent)
+}
+
 // PowersOn is SwitchesOn without the watchdog's `on`. That only lifts the bar, and so endangers nobody at the machine.
 func (f *OfFence) PowersOn(s *fence.Step) bool {
 	return f.SwitchesOn(s) && !f.isBuiltin(s, keeperapi.Agent)

@@ -116,7 +116,7 @@ spec:
   policyName: nodefence-interventions
   validationActions: [Deny]
 ---
-# The controller reads requests only in its own namespace. This says so at once, and not when a node has died.
+# The controller reads NodeHealthCheck's requests only in its own namespace. This says so at once, and not when a node has died.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: nodefence-remediation-namespace}
@@ -126,8 +126,8 @@ spec:
     resourceRules:
     - {apiGroups: [nodefence.io], apiVersions: ["*"], operations: [CREATE], resources: [nodefenceremediations, nodefenceremediationtemplates]}
   validations:
-  - expression: "request.namespace == '{{ .Release.Namespace }}'"
-    message: "nodefence answers requests only in its own namespace: put this in {{ .Release.Namespace }}"
+  - expression: "request.namespace == '{{ .Release.Namespace }}' || 'cluster.x-k8s.io/cluster-name' in object.metadata.?labels.orValue({})"
+    message: "nodefence answers requests only in its own namespace: put this in {{ .Release.Namespace }} or, for a MachineHealthCheck, give it the label cluster.x-k8s.io/cluster-name"
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,4 +1,5 @@
 {{- $notify := .Values.notifications | default dict -}}
+{{- $capi := .Values.clusterAPI | default dict -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -67,6 +68,12 @@ spec:
         - --notify-dir=/etc/nodefence/notify
         - {{ printf "--cluster-name=%s" ($notify.clusterName | default "") | quote }}
         {{- end }}
+        {{- with $capi.cluster }}
+        - --cluster-api-cluster={{ . }}
+        {{- end }}
+        {{- if $capi.secretName }}
+        - --cluster-api-kubeconfig=/etc/nodefence/cluster-api/kubeconfig
+        {{- end }}
         {{- range .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}
@@ -102,7 +109,7 @@ spec:
           timeoutSeconds: 5
           failureThreshold: 6
         {{- $witness := (.Values.keeper).enabled }}
-        {{- if or $witness $notify.secretName }}
+        {{- if or $witness $notify.secretName $capi.secretName }}
         volumeMounts:
         {{- if $witness }}
         - {name: state, mountPath: /var/lib/nodefence}
@@ -110,7 +117,13 @@ spec:
         {{- if $notify.secretName }}
         - {name: notify, mountPath: /etc/nodefence/notify, readOnly: true}
         {{- end }}
+        {{- if $capi.secretName }}
+        - {name: cluster-api, mountPath: /etc/nodefence/cluster-api, readOnly: true}
+        {{- end }}
       volumes:
+      {{- with $capi.secretName }}
+      - {name: cluster-api, secret: {secretName: {{ quote . }}, optional: true}}
+      {{- end }}
       {{- if $witness }}
       # Holds the witness's key, so that it is the same witness after a restart.
       - {name: state, emptyDir: {}}

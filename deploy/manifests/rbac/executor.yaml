@@ -23,4 +23,5 @@ subjects:
 - {kind: ServiceAccount, name: nodefence-agent-cc-mode-evict, namespace: "nodefence-system"}
 - {kind: ServiceAccount, name: nodefence-agent-pod-recycle, namespace: "nodefence-system"}
 - {kind: ServiceAccount, name: nodefence-agent-workload-ready, namespace: "nodefence-system"}
+- {kind: ServiceAccount, name: nodefence-agent-metal3, namespace: "nodefence-system"}
 - {kind: ServiceAccount, name: nodefence-agent-watchdog, namespace: "nodefence-system"}

@@ -96,7 +96,7 @@ spec:
     messageExpression: "'a new entry of spec.interventions must be by your own user name, ' + request.userInfo.username"
     reason: Forbidden
 ---
-# The controller reads requests only in its own namespace. This says so at once, and not when a node has died.
+# The controller reads NodeHealthCheck's requests only in its own namespace. This says so at once, and not when a node has died.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: nodefence-remediation-namespace}
@@ -106,8 +106,8 @@ spec:
     resourceRules:
     - {apiGroups: [nodefence.io], apiVersions: ["*"], operations: [CREATE], resources: [nodefenceremediations, nodefenceremediationtemplates]}
   validations:
-  - expression: "request.namespace == 'nodefence-system'"
-    message: "nodefence answers requests only in its own namespace: put this in nodefence-system"
+  - expression: "request.namespace == 'nodefence-system' || 'cluster.x-k8s.io/cluster-name' in object.metadata.?labels.orValue({})"
+    message: "nodefence answers requests only in its own namespace: put this in nodefence-system or, for a MachineHealthCheck, give it the label cluster.x-k8s.io/cluster-name"
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -420,6 +420,7 @@ subjects:
 - {kind: ServiceAccount, name: nodefence-agent-cc-mode-evict, namespace: "nodefence-system"}
 - {kind: ServiceAccount, name: nodefence-agent-pod-recycle, namespace: "nodefence-system"}
 - {kind: ServiceAccount, name: nodefence-agent-workload-ready, namespace: "nodefence-system"}
+- {kind: ServiceAccount, name: nodefence-agent-metal3, namespace: "nodefence-system"}
 - {kind: ServiceAccount, name: nodefence-agent-watchdog, namespace: "nodefence-system"}
 ---
 # A keeper can read the roster of witnesses and write records. Admission narrows that to its own node's.
@@ -460,6 +461,11 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodefence-keeper}
 subjects:
 - {kind: ServiceAccount, name: nodefence-keeper, namespace: "nodefence-system"}
+---
+# metal3 has rights on BareMetalHosts only in the namespaces of the value metal3.namespaces.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: nodefence-agent-metal3, namespace: "nodefence-system"}
 ---
 # NodeHealthCheck gathers the roles with this label into its own. Without it, this one is bound to nobody.
 apiVersion: rbac.authorization.k8s.io/v1

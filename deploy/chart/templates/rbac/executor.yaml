@@ -22,4 +22,5 @@ subjects:
 - {kind: ServiceAccount, name: nodefence-agent-cc-mode-evict, namespace: "{{ .Release.Namespace }}"}
 - {kind: ServiceAccount, name: nodefence-agent-pod-recycle, namespace: "{{ .Release.Namespace }}"}
 - {kind: ServiceAccount, name: nodefence-agent-workload-ready, namespace: "{{ .Release.Namespace }}"}
+- {kind: ServiceAccount, name: nodefence-agent-metal3, namespace: "{{ .Release.Namespace }}"}
 - {kind: ServiceAccount, name: nodefence-agent-watchdog, namespace: "{{ .Release.Namespace }}"}

@@ -24,7 +24,9 @@ type entry struct {
 	hostname string
 	// levels are tried in turn, and all devices of one must succeed.
 	levels [][]*device
-	scope  scope
+	// hold, if any, keeps Metal3 from switching the machine back on.
+	hold  *device
+	scope scope
 	// leftOut says that an error has been reported, and that nothing is written for the entry.
 	leftOut bool
 }

@@ -20,19 +20,20 @@ func edited(t *testing.T, name, old, replacement string) string {
 func TestMetal3(t *testing.T) {
 	t.Parallel()
 	const (
+		hold    = "metal3 metal3 host=metal3/host-"
 		redfish = "power redfish address=https://192.0.2.1 insecure=true password=hunter2 system=/redfish/v1/Systems/System.Embedded.1 username=admin"
 		ipmi    = "power fence_ipmilan ip=192.0.2.2 ipport=6230 lanplus=true password=hunter2 privlvl=operator username=admin"
 	)
 	o, hosts := options{from: "metal3"}, sample(t, "metal3.yaml")
-	run(t, o, nil, hosts).says(false, "<stdin>:1: warning: the host's name is taken for its Node's", "<stdin>:8: warning: Metal3 switches a host back on").
-		plans(newNode("host-0"), "dry run", redfish).plans(newNode("node2"), ipmi)
+	run(t, o, nil, hosts).says(false, "<stdin>:1: warning: the host's name is taken for its Node's", "add metal3 to the chart's metal3.namespaces").
+		plans(newNode("host-0"), "dry run", hold+"0", redfish).plans(newNode("node2"), hold+"1", ipmi)
 
 	byProvider, namesake := newNode("node1"), newNode("host-0")
 	byProvider.Spec.ProviderID = "metal3://metal3/host-0/workers-def"
 	for _, n := range []corev1.Node{byProvider, newNode("node1", "metal3.io/uuid=6d1f0c52-0000-4000-8000-000000000000")} {
-		run(t, o, newClusterView([]corev1.Node{n, namesake, newNode("node2")}), hosts).says(false).plans(n, redfish).plans(namesake)
+		run(t, o, newClusterView([]corev1.Node{n, namesake, newNode("node2")}), hosts).says(false).plans(n, hold+"0", redfish).plans(namesake)
 	}
-	run(t, o, newClusterView([]corev1.Node{namesake, newNode("node2")}), hosts).says(false, "only a name ties").plans(namesake, "dry run", redfish)
+	run(t, o, newClusterView([]corev1.Node{namesake, newNode("node2")}), hosts).says(false, "only a name ties").plans(namesake, "dry run", hold+"0", redfish)
 	namesake.Spec.ProviderID = "metal3://metal3/host-7/workers-def"
 	run(t, o, newClusterView([]corev1.Node{namesake, newNode("node2")}), hosts).says(true, "no Node of this cluster runs on the host").plans(namesake)
 
@@ -43,9 +44,9 @@ func TestMetal3(t *testing.T) {
 		{"online: true", "disablePowerOff: true", "it has disablePowerOff"},
 		{"credentialsName: login", "credentialsName: other", "the Secret other is not in these files"},
 		{"namespace: metal3", "namespace: elsewhere", "the Secret login is not in these files"},
-		{"online: true", "online: [hunter2]", "<stdin>:8: error: the BareMetalHost host-0 is left out"},
+		{"online: true", "disablePowerOff: [hunter2]", "<stdin>:8: error: the BareMetalHost host-0 is left out"},
 	} {
-		run(t, o, nil, edited(t, "metal3.yaml", c[0], c[1])).says(true, c[2]).plans(newNode("host-0")).plans(newNode("node2"), ipmi)
+		run(t, o, nil, edited(t, "metal3.yaml", c[0], c[1])).says(true, c[2]).plans(newNode("host-0")).plans(newNode("node2"), hold+"1", ipmi)
 	}
 	run(t, options{from: "metal3", noSecrets: true}, nil, edited(t, "metal3.yaml", "kind: Secret", "kind: SealedSecret")).
 		says(false, "secret-fence-method-power-node2: password, username (see the Secret login,")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/manifest"
+	"github.com/nodefence/nodefence/internal/agentparams"
 	"github.com/nodefence/nodefence/internal/text"
 )
 
@@ -26,7 +27,6 @@ type bareMetalHost struct {
 			CredentialsName string `yaml:"credentialsName"`
 			Insecure        bool   `yaml:"disableCertificateVerification"`
 		}
-		Online          bool
 		DisablePowerOff bool      `yaml:"disablePowerOff"`
 		ConsumerRef     reference `yaml:"consumerRef"`
 	}
@@ -62,9 +62,7 @@ func readMetal3(j *job, files []file) (entries []*entry) {
 				d.set(value{key, strings.TrimSpace(login[key]), true})
 			}
 		}
-		if host.Spec.Online && d.flaw == "" {
-			j.warn(object.Locate("spec.online"), "Metal3 switches a host back on when it sees it off with online: true, so a hold does not last: set online: false first")
-		}
+		j.holdOff(e, object)
 		j.findNode(e, object, host, links)
 		entries = append(entries, e)
 	}
@@ -72,6 +70,19 @@ func readMetal3(j *job, files []file) (entries []*entry) {
 		j.fail(place{}, "the files have no BareMetalHost: give what kubectl get baremetalhosts,secrets -o yaml prints")
 	}
 	return entries
+}
+
+// holdOff gives an entry the step without which Metal3 would switch its host back on.
+func (j *job) holdOff(e *entry, object manifest.Foreign) {
+	host, named := agentparams.ParseHost(object.Namespace + "/" + object.Name)
+	if !named {
+		j.warn(e.at, "the host has no valid namespace and name, so nothing keeps Metal3 from switching it back on: give what kubectl get prints")
+		return
+	}
+	e.hold = &device{at: e.at, agentName: "metal3", values: []value{{key: "host", text: host.String()}}}
+	j.lookUp(e.hold)
+	j.warn(e.at, "the step metal3 needs rights on the hosts: add %s to the chart's metal3.namespaces or, if they are in another cluster, "+
+		"put its kubeconfig in the Secret secret-fence-method-metal3; see docs/agents/metal3.md", host.Namespace)
 }
 
 func (j *job) readBMC(d *device, host bareMetalHost) {

@@ -70,7 +70,7 @@ func (j *job) lay(plans []plan) *output {
 				imported[name] = true
 			}
 		}
-		for _, r := range p.allRoles() {
+		for _, r := range append(p.holds(), p.allRoles()...) {
 			name := config.MethodPrefix + r.method
 			if !p.anyNode {
 				name += "-" + p.node

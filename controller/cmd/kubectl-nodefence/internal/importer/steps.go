@@ -98,6 +98,14 @@ func (p plan) allRoles() []role {
 	return slices.Concat(p.roles("isolation", p.isolation), p.roles("power", p.power), p.roles("fallback", p.fallback))
 }
 
+// holds is apart from allRoles, which name the policy.
+func (p plan) holds() []role {
+	if p.hold == nil {
+		return nil
+	}
+	return []role{{p.hold.agentName, p.hold}}
+}
+
 func (r role) step() api.BasicStep {
 	return api.BasicStep{Name: r.method, Agent: r.agent.Name, Action: r.action, Method: r.method, ParamsFrom: r.computed}
 }
@@ -117,6 +125,9 @@ func (j *job) spec(p plan) api.FencePolicySpec {
 		} else {
 			j.warn(r.at, "%s cannot take its isolation back from a Job: after a fence, run its on from the node itself", r.agent.Name)
 		}
+	}
+	for _, r := range p.holds() {
+		spec.Steps = append(spec.Steps, api.Step{BasicStep: r.step()})
 	}
 	for i, r := range p.roles("power", p.power) {
 		step := api.Step{BasicStep: r.step()}

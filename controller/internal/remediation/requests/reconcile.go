@@ -1,4 +1,4 @@
-package nhc
+package requests
 
 import (
 	"context"
@@ -18,9 +18,12 @@ import (
 
 // answer reads past every cache, and checks each write's version. It reports whether to look again soon.
 func (c *Controller) answer(ctx context.Context, name string) (again bool, err error) {
-	request, err := get[api.NodeFenceRemediation](ctx, c.Client, c.Namespace, name)
+	request, err := get[api.NodeFenceRemediation](ctx, c.Source.Client, c.Source.Namespace, name)
 	if err != nil {
 		return false, err
+	}
+	if request != nil && !c.Source.Made(request) {
+		request = nil
 	}
 	orphans := c.stopOrphans(ctx, name, request)
 	if request == nil {
@@ -36,7 +39,10 @@ func (c *Controller) answer(ctx context.Context, name string) (again bool, err e
 }
 
 func (c *Controller) gather(ctx context.Context, request *api.NodeFenceRemediation) (f remediation.Situation, err error) {
-	f = remediation.Situation{Request: request, Requester: Requester(request), Now: time.Now()}
+	f = remediation.Situation{Request: request, Now: time.Now()}
+	if f.Requester, err = c.Source.Requester(ctx, request); err != nil {
+		return f, err
+	}
 	for names := remediation.FenceNames(request); f.Fence == nil && len(names) > 0; names = names[1:] {
 		if f.Fence, err = get[api.NodeFence](ctx, c.Client, "", names[0]); err != nil {
 			return f, err
@@ -60,7 +66,7 @@ func (c *Controller) write(ctx context.Context, request *api.NodeFenceRemediatio
 		}
 	}
 	if d.Open && request.DeletionTimestamp == nil && controllerutil.AddFinalizer(request, api.Finalizer) {
-		if err := c.Client.Update(ctx, request); err != nil {
+		if err := c.Source.Client.Update(ctx, request); err != nil {
 			return err
 		}
 	}
@@ -70,20 +76,25 @@ func (c *Controller) write(ctx context.Context, request *api.NodeFenceRemediatio
 		}
 		c.Log.Info("posted a fence for a remediation request", "request", request.Name, "fence", d.Post.Name, "node", d.Post.Spec.NodeName)
 	}
+	if d.Replace {
+		if err := c.Source.Replace(ctx, request); err != nil {
+			return err
+		}
+	}
 	if !equality.Semantic.DeepEqual(request.Status, d.Status) {
 		request.Status = d.Status
-		if err := c.Client.Status().Update(ctx, request); err != nil {
+		if err := c.Source.Client.Status().Update(ctx, request); err != nil {
 			return client.IgnoreNotFound(err)
 		}
 	}
 	if !d.Open && controllerutil.RemoveFinalizer(request, api.Finalizer) {
-		return client.IgnoreNotFound(c.Client.Update(ctx, request))
+		return client.IgnoreNotFound(c.Source.Client.Update(ctx, request))
 	}
 	return nil
 }
 
 // cancel fails if the fence has moved on since it was judged: it may have switched the machine off.
-func (c *Controller) cancel(ctx context.Context, fence *api.NodeFence) error {
+func (c Cluster) cancel(ctx context.Context, fence *api.NodeFence) error {
 	if err := c.Client.Update(ctx, fence); err != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -94,7 +105,7 @@ func (c *Controller) cancel(ctx context.Context, fence *api.NodeFence) error {
 // stopOrphans deals with the fences of earlier requests of this name, which are gone.
 func (c *Controller) stopOrphans(ctx context.Context, name string, present *api.NodeFenceRemediation) error {
 	var known api.NodeFenceList
-	err := c.cache.List(ctx, &known, client.MatchingFields{byRequest: name})
+	err := c.fences.List(ctx, &known, client.MatchingFields{byRequest: name})
 	for i := range known.Items {
 		fence := &known.Items[i]
 		if present != nil && fence.Labels[api.RemediationLabel] == string(present.UID) {

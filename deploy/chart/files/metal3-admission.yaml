@@ -1,0 +1,1 @@
+../../management/metal3/admission.yaml
