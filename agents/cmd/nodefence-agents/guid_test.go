@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -31,4 +32,24 @@ func TestIPMIAsksForTheGUIDOnceAndGoesOnWithoutOne(t *testing.T) {
 	if ran := lines(); strings.Count(ran, "raw 0x06 0x37") != 1 {
 		t.Errorf("want one question for the GUID:\n%s", ran)
 	}
+}
+
+func TestIPMISwitchesOnWhatItsFenceSwitchedOffWhateverTheGUID(t *testing.T) {
+	machine, neighbour := devices.NewFake("node2", otherUUID), devices.NewFake("node3", otherUUID)
+	p, _ := startIPMI(t, machine)
+	tool, _ := recordTool(t, `case "$*" in *raw*) [ -e "$0.answers" ] || exit 1;; esac; exec ipmitool "$@"`)
+	off := p.set("ipmitool_path=" + tool).run("off").reads(sdk.Stopped)
+	must(t, os.WriteFile(tool+".answers", nil, 0o600))
+
+	p.nextJob(outcome{}).run("on").fatal("another machine")
+	p.nextJob(off).check("off").fatal("another machine")
+
+	// The address was changed in mid-fence, to that of a machine which someone else has switched off.
+	neighbour.SetPower(false)
+	other, _ := startIPMI(t, neighbour)
+	other.set("ipmitool_path=" + tool).nextJob(off).run("on").fatal("another machine")
+	same(t, "the neighbour's commands", neighbour.Actions(), "off")
+
+	p.nextJob(off).run("on").reads(sdk.Running).verified(false)
+	same(t, "commands", machine.Actions(), "off", "on")
 }

@@ -75,7 +75,7 @@ func (b *bridge) Check(ctx context.Context, req sdk.Request) (sdk.Result, error)
 	case err != nil:
 		return sdk.Result{}, err
 	case b.hasStatus:
-		return b.complete(power.Check(ctx, p.device()))
+		return p.complete(power.Check(ctx, p.device()))
 	case b.trusted == p.key() && req.Params.Bool(trustParam):
 		return b.takenOnTrust(), nil
 	}
@@ -97,7 +97,7 @@ func (b *bridge) Run(ctx context.Context, req sdk.Request) (sdk.Result, error) {
 	if errors.Is(err, errTerminated) {
 		return sdk.Result{Message: err.Error()}, nil // its Auto Scaling group has replaced it
 	}
-	return b.complete(result, err)
+	return p.complete(result, err)
 }
 
 func (b *bridge) prepare(req sdk.Request) (*program, error) {
@@ -109,13 +109,14 @@ func (b *bridge) prepare(req sdk.Request) (*program, error) {
 }
 
 // complete keeps the state of a port from passing for that of the machine, and adds what a later Job needs to know.
-func (b *bridge) complete(result sdk.Result, err error) (sdk.Result, error) {
-	if b.fabric {
+func (p *program) complete(result sdk.Result, err error) (sdk.Result, error) {
+	if p.fabric {
 		result.Observed = sdk.Unknown
 	}
-	if !b.believed() {
-		result.Outputs = b.plug.outputs()
+	if !p.believed() {
+		result.Outputs = p.plug.outputs()
 	}
+	p.noteOff(&result)
 	return result, err
 }
 

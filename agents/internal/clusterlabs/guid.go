@@ -12,6 +12,7 @@ import (
 	"github.com/nodefence/nodefence/agents/internal/power"
 	"github.com/nodefence/nodefence/agents/internal/shim"
 	"github.com/nodefence/nodefence/internal/smbios"
+	"github.com/nodefence/nodefence/sdk"
 )
 
 // guidWithin counts from the start of a reading, which must stay younger than the default proof_lifetime.
@@ -41,7 +42,25 @@ func (p *program) verify(ctx context.Context, began time.Time) (bool, error) {
 		}
 		*p.guid = systemGUID{p.key(), answer}
 	}
-	return identity.VerifyGUID(p.req, "the BMC "+cmp.Or(p.req.Params.String("ip"), p.req.Params.String("plug")), p.guid.answer)
+	verified, err := identity.VerifyGUID(p.req, "the BMC "+cmp.Or(p.req.Params.String("ip"), p.req.Params.String("plug")), p.guid.answer)
+	// A BMC may give no GUID before the off, and another machine's after it. Whoever's it is, we owe it its power.
+	if p.req.Action == power.ActionOn && p.req.Outputs[p.offOutput()] != "" {
+		return verified, nil
+	}
+	return verified, err
+}
+
+// offOutput names the output which says that this fence sent this very BMC an off.
+func (p *program) offOutput() string { return p.plug.output + "-off" }
+
+// noteOff sets it. A later attempt's outputs replace this one's, so each repeats it.
+func (p *program) noteOff(result *sdk.Result) {
+	if p.speaksIPMI() && p.req.Action == power.ActionOff && (result.Changed || p.req.Outputs[p.offOutput()] != "") {
+		if result.Outputs == nil {
+			result.Outputs = map[string]string{}
+		}
+		result.Outputs[p.offOutput()] = "sent"
+	}
 }
 
 // askGUID has the program build ipmitool's command line, and the shim change its question. Any failure is no answer.
