@@ -33,6 +33,9 @@ var quick = lab.Override(labtest.Quick, append([]string{"lease_timeout=30s"}, la
 
 const nodeCount = 3
 
+// release is not the name that the manual gives, so that nothing rests on that.
+const release = "fencer"
+
 // An emptyCluster has nodes that can pull r.invalid's images, and nothing of nodefence.
 type emptyCluster struct {
 	*lab.Lab
@@ -162,7 +165,7 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 	c.kubectl("create", "namespace", c.namespace)
 	c.kubectl("label", "namespace", c.namespace, "pod-security.kubernetes.io/enforce=restricted")
 	install := func(chart, tag string) {
-		must(t, c.helm("upgrade", "--install", "nodefence", chart, "--set", "image.registry=r.invalid,image.tag="+tag,
+		must(t, c.helm("upgrade", "--install", release, chart, "--set", "image.registry=r.invalid,image.tag="+tag,
 			"--set", anyPorts, "--set", "config."+strings.Join(quick, ",config.")))
 	}
 	install(olderChart(t), "v1.0.0")
@@ -188,7 +191,7 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 	if off := c.awaitFenced(node).Status.Steps[0]; len(off.Attempts) != 1 || !off.Changed {
 		t.Errorf("the step that the upgrade interrupted is %+v, want its one attempt carried on", off)
 	}
-	wantError(t, c.helm("uninstall", "nodefence"), "nodefence-uninstall-check")
+	wantError(t, c.helm("uninstall", release), "nodefence-uninstall-check")
 	if said := c.kubectl("get", "pods", "--namespace", c.namespace, "--selector=job-name=nodefence-uninstall-check", "--output=jsonpath={..terminated.message}"); !strings.Contains(said, node.Name()) {
 		t.Errorf("the check said %q, which does not name %s", said, node.Name())
 	}
@@ -201,7 +204,7 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 	if bmc, _ := node.Redfish(); !slices.Equal(bmc.Resets(), []string{"ForceOff"}) {
 		t.Errorf("the BMC was told %v, want one off", bmc.Resets())
 	}
-	must(t, c.helm("uninstall", "nodefence", "--wait"))
+	must(t, c.helm("uninstall", release, "--wait"))
 	must(t, node.Await(ctx, "have no taint or cordon", func(node *corev1.Node) bool { return len(node.Spec.Taints) == 0 && !node.Spec.Unschedulable }))
 	kinds := "deployments,daemonsets,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,priorityclasses,flowschemas,validatingadmissionpolicies"
 	for line := range strings.Lines(c.kubectl("get", kinds, "--all-namespaces", "--output=name")) {
@@ -210,10 +213,32 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 		}
 	}
 
-	install("chart", "v1.1.0")
+	c.adoptsAPause()
 	if fences, err := node.Fences(ctx); err != nil || len(fences) != 1 {
 		t.Errorf("after installing again there are %d fences (%v), want the history kept", len(fences), err)
 	}
+}
+
+// adoptsAPause installs without a config, so that a pause has to make the ConfigMap which the chart wants next.
+func (c emptyCluster) adoptsAPause() {
+	install := []string{"upgrade", "--install", release, "chart", "--set", "image.registry=r.invalid,image.tag=v1.1.0", "--set", anyPorts}
+	must(c.t, c.helm(install...))
+	c.plugin("pause", "--for", "1h", "--reason", "switches")
+	must(c.t, c.helm("upgrade", release, "chart", "--reset-then-reuse-values", "--set", "config.dry_run=true"))
+	if got := c.kubectl("get", "configmap", "fence-cluster-config", "--namespace", c.namespace, "--output=yaml"); !strings.Contains(got, "dry_run=true") || !strings.Contains(got, "switches") {
+		c.t.Errorf("want the chart's config, and the pause still:\n%s", got)
+	}
+}
+
+func (c emptyCluster) plugin(args ...string) string {
+	c.t.Helper()
+	bin, err := c.Binaries()
+	must(c.t, err)
+	out, err := exec.CommandContext(c.t.Context(), filepath.Join(bin, "kubectl-nodefence"), append(args, "--kubeconfig", c.Kubeconfig(), "--namespace", c.namespace)...).CombinedOutput()
+	if err != nil {
+		c.t.Fatalf("kubectl nodefence %s: %v\n%s", args, err, out)
+	}
+	return string(out)
 }
 
 const overlay = `resources: [%s]

@@ -1040,6 +1040,38 @@ spec:
                 - DryRun
                 - Check
                 type: string
+              waits:
+                description: Waits are the times for which a pause, a guard, a person
+                  or another fence kept this one back, oldest first.
+                items:
+                  description: Wait is a time for which a fence was blocked.
+                  properties:
+                    message:
+                      description: Message is what the fence said as it began.
+                      maxLength: 1024
+                      type: string
+                    reason:
+                      description: Reason is the status.reason of that time.
+                      maxLength: 63
+                      type: string
+                    since:
+                      description: Since is when it began. That is before the fence
+                        was posted, if its node was paused or in maintenance.
+                      format: date-time
+                      pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
+                      type: string
+                    until:
+                      description: Until is when it ended.
+                      format: date-time
+                      pattern: T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$
+                      type: string
+                  required:
+                  - reason
+                  - since
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

@@ -79,3 +79,26 @@ type ReleasedPod struct {
 	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
 	ReadyAt *metav1.MicroTime `json:"readyAt,omitempty"`
 }
+
+// MaxWaits is how many a NodeFence holds. Beyond that, the latest takes the last place.
+const MaxWaits = 16
+
+// Wait is a time for which a fence was blocked.
+type Wait struct {
+	// Reason is the status.reason of that time.
+	// +kubebuilder:validation:MaxLength=63
+	Reason string `json:"reason"`
+	// Message is what the fence said as it began.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Message string `json:"message,omitempty"`
+	// Since is when it began. That is before the fence was posted, if its node was paused or in maintenance.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
+	Since metav1.MicroTime `json:"since"`
+	// Until is when it ended.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`T[0-9:]{8}\.[0-9]{6}(Z|[+-](0[0-9]|1[0-4]):[0-5][0-9])$`
+	Until *metav1.MicroTime `json:"until,omitempty"`
+}

@@ -98,6 +98,11 @@ type NodeFenceStatus struct {
 	// +listType=atomic
 	// +optional
 	Pods []ReleasedPod `json:"pods,omitempty"`
+	// Waits are the times for which a pause, a guard, a person or another fence kept this one back, oldest first.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Waits []Wait `json:"waits,omitempty"`
 
 	// Internal is the controller's own record. Its fields may change in any release.
 	// +optional

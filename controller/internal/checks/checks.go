@@ -43,6 +43,8 @@ type Result struct {
 	SeenOn []string `json:"seenOn,omitempty"`
 	// WrongDevices identifies the devices that read off while the node ran, and have not read on since.
 	WrongDevices []string `json:"wrongDevices,omitempty"`
+	// Fence is set if a fence met the failure, and no check. Such a result is worked out, and never stored.
+	Fence string `json:"-"`
 }
 
 // Unverified returns a Result's field of that name, from the steps of its check.

@@ -20,6 +20,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/situation"
 	"github.com/nodefence/nodefence/controller/internal/status"
 	"github.com/nodefence/nodefence/controller/internal/timers"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
 // Facts are what one decision rests on.
@@ -35,6 +36,8 @@ type Memory struct {
 	timers  timers.Started
 	offs    map[types.UID]offCount
 	waiting attempts.Waiting
+	// leftAlone is since when a true trigger has spared the node, until a fence has that on record.
+	leftAlone *api.Wait
 }
 
 // Decide says what to write for one node, and when to ask again.

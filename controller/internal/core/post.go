@@ -2,10 +2,12 @@ package core
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/nodefence/nodefence/controller/internal/fence"
 	"github.com/nodefence/nodefence/controller/internal/history"
 	"github.com/nodefence/nodefence/controller/internal/plan"
+	"github.com/nodefence/nodefence/controller/internal/situation"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
@@ -53,7 +55,11 @@ func (d *decision) firing() *plan.Plan {
 			continue
 		}
 		// Every trigger is evaluated, so that its grace period runs whatever its rank.
-		switch v := d.Trigger(p.Trigger, p.Fences(), after); {
+		v := d.Trigger(p.Trigger, p.Fences(), after)
+		if p.Fences() && !v.Clear {
+			d.noteLeftAlone(v)
+		}
+		switch {
 		case v.Exempt != "" || v.Clear:
 		case v.Broken:
 			open, d.out.Problem = false, fmt.Sprintf("%s %s: the trigger %s", p.Kind, p.Name, v.Doubt)
@@ -66,6 +72,20 @@ func (d *decision) firing() *plan.Plan {
 		}
 	}
 	return best
+}
+
+// noteLeftAlone remembers a wait that comes before any fence, as a paused node gets none.
+func (d *decision) noteLeftAlone(v situation.Verdict) {
+	posted := slices.ContainsFunc(d.Working, func(f *situation.OfFence) bool {
+		return f.Spec.Triggered && f.Stored.Status.SuspectedAt != nil && !f.Ended() && f.FencesNode()
+	})
+	switch {
+	case posted:
+	case d.before.leftAlone != nil:
+		d.out.Memory.leftAlone = d.before.leftAlone
+	case v.IsTrue && v.Exempt != "" && d.Node.EverReady:
+		d.out.Memory.leftAlone = &api.Wait{Reason: api.ReasonPaused, Message: fence.Clip(v.Exempt), Since: *situation.MicroTime(d.Now)}
+	}
 }
 
 // watchFor keeps pods and events watched for a plan's later expressions, so that a fence does not wait for a LIST.

@@ -46,7 +46,7 @@ func (w FenceWrite) safeOnCache(in Facts) bool {
 	was.NodeUID, was.ObservedRetry, was.Checked = now.NodeUID, now.ObservedRetry, now.Checked
 	was.LastHeardAt, was.SuspectedAt, was.StartedAt, was.ReleasedAt = now.LastHeardAt, now.SuspectedAt, now.StartedAt, now.ReleasedAt
 	was.Interrupted, was.WasSilent, was.Flapping, was.ShutdownReport = now.Interrupted, now.WasSilent, now.Flapping, now.ShutdownReport
-	was.Attended, was.AttendedAt, was.Type = now.Attended, now.AttendedAt, now.Type
+	was.Attended, was.AttendedAt, was.Type, was.Waits = now.Attended, now.AttendedAt, now.Type, now.Waits
 	if now.Plan != nil && now.Plan.Kind != plan.KindNode {
 		was.Plan = now.Plan
 	}

@@ -65,7 +65,7 @@ func onNode() (in Facts) {
 
 func TestOnlyListedFieldsOfTheStatusAreSafeOnTheCache(t *testing.T) {
 	safe := []string{
-		"Phase", "Type", "Reason", "Message", "Step", "Attempt", "Conditions", "NodeUID", "ObservedRetry", "Checked", "Plan", "Steps",
+		"Phase", "Type", "Reason", "Message", "Step", "Attempt", "Conditions", "Waits", "NodeUID", "ObservedRetry", "Checked", "Plan", "Steps",
 		"LastHeardAt", "SuspectedAt", "StartedAt", "ReleasedAt", "Interrupted", "WasSilent", "Flapping", "ShutdownReport", "Attended", "AttendedAt",
 	}
 	eachField(t, func(name string, status api.NodeFenceStatus) {

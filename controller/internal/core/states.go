@@ -13,6 +13,9 @@ import (
 func (f *incident) advance() *fence.Wait {
 	if f.Status.SuspectedAt == nil {
 		f.Status.SuspectedAt = f.StampNow()
+		if w := f.node.before.leftAlone; w != nil {
+			f.Status.Waits = []api.Wait{{Reason: w.Reason, Message: w.Message, Since: w.Since, Until: f.StampNow()}}
+		}
 	}
 	if f.Status.NodeUID == "" && !f.NodeGone() {
 		f.Status.NodeUID = f.Node.UID

@@ -86,12 +86,11 @@ func (c Config) Now(n *facts.Node, record *keeperapi.Keeper, results checks.Node
 	}
 	check := c.failure(n, results, fences)
 	small := slices.IndexFunc(cluster.Quorums, func(m guard.Members) bool { return !m.CanSpareOne() && slices.Contains(n.Quorums(), m.Quorum) })
-	note, paused := n.Paused()
 	switch exempt := plan.Exempt(n, c.trigger, true); {
 	case s.Paused != "":
 		return Paused, s.Paused
-	case paused:
-		return Paused, "the node is paused: " + note
+	case n.PausedBecause() != "":
+		return Paused, n.PausedBecause()
 	case exempt != "":
 		return Exempt, exempt
 	// A step's `when` may spare this node the watchdog.
@@ -110,15 +109,15 @@ func (c Config) Now(n *facts.Node, record *keeperapi.Keeper, results checks.Node
 	return Protected, ""
 }
 
-// failure returns the latest word that a device cannot be used: a fence that has given up on it, or else a check.
+// failure returns the first of the plans' last words on their devices that is bad.
 func (c Config) failure(n *facts.Node, results checks.Node, fences []*api.NodeFence) checks.Result {
 	for _, f := range fences {
-		if s := fence.Of(f).StepAtHand(); f.Status.Phase == api.PhaseGaveUp && s != nil && fence.Of(f).AwaitsRelease() {
-			return checks.Result{Failure: s.Name + ": " + s.Message, MissingSecret: s.MissingSecret}
+		if r := gaveUp(fence.Of(f)); r.Failure != "" {
+			return r
 		}
 	}
 	for _, name := range c.answering {
-		if r := results.Of(n.UID, name); r.Failure != "" {
+		if r := LastWord(n.UID, name, results.Of(n.UID, name), fences); r.Failure != "" {
 			return r
 		}
 	}

@@ -19,3 +19,11 @@ func (n *Node) At(now time.Time) *Node {
 
 // PauseEnd is when the node's pause ends or ended by itself, or zero.
 func (n *Node) PauseEnd() time.Time { return n.pauseEnd }
+
+// PausedBecause words the node's own pause, or returns "".
+func (n *Node) PausedBecause() string {
+	if note, paused := n.Paused(); paused {
+		return "the node is paused: " + pause.Brief(note)
+	}
+	return ""
+}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/nodefence/nodefence/controller/internal/coverage"
 	"github.com/nodefence/nodefence/controller/internal/fence"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	"github.com/nodefence/nodefence/controller/internal/progress"
@@ -63,9 +64,14 @@ func dueBy(n *situation.OfNode, p *plan.Plan) *api.NodeFence {
 	}
 	spec, last := check.Spec, n.Checks.Of(n.Node.UID, p.Name)
 	var due time.Time
+	word := coverage.LastWord(n.Node.UID, p.Name, last, n.Fences)
 	switch {
 	case last.Revision != check.Status.Checked:
 		spec.Reason = "its config is new"
+	case last.Passed() && word.Fence != "":
+		if spec.Reason = "a fence could not use its device"; word.Refused {
+			due = word.At.Add(refusedRechecks[0])
+		}
 	case last.Passed() && n.Keeper.Heard && last.Boot != bootOf(n):
 		spec.Reason = "an early release needs a check in this boot"
 	case last.Passed():

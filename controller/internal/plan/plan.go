@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -68,7 +69,8 @@ func Exempt(n *facts.Node, t *api.Trigger, fences bool) string {
 	case n.ShuttingDown && !fences && !slices.Contains(t.Include, api.NodeShuttingDown):
 		return "the node is shutting down cleanly"
 	case n.InMaintenance && !slices.Contains(t.Include, api.NodeInMaintenance):
-		return "the node is in maintenance"
+		// The API's InMaintenance covers a pause, but people know the two apart.
+		return cmp.Or(n.PausedBecause(), "the node is in maintenance")
 	}
 	return ""
 }

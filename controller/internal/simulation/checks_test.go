@@ -79,6 +79,21 @@ func TestANodeIsProtectedOnlyIfItWouldBeFencedNow(t *testing.T) {
 	s.awaitCoverage(coverage.Paused, 7)
 }
 
+func TestADeviceThatAFenceCouldNotUseIsNoProtectionUntilACheckPasses(t *testing.T) {
+	s := begin(t, setup{nodes: 3, checks: true})
+	s.m.bmc.dead = true
+	s.m.hang()
+	s.awaitReason(s.m, api.ReasonStepFailed, "gave up")
+	s.awaitCoverage(coverage.CheckFailed, 1)
+	s.m.resume()
+	s.await("the device was checked again", func() bool {
+		s.require(s.leader.view.Census().Nodes[coverage.Protected] == 2, "a node with a dead BMC counts as protected")
+		return s.lastCheck(s.m).Failure != ""
+	})
+	s.m.bmc.dead = false
+	s.awaitCoverage(coverage.Protected, 3)
+}
+
 func TestChecksDoNotLockAnAccountThatAPoolShares(t *testing.T) {
 	s := begin(t, setup{nodes: 30})
 	for _, m := range s.machines {

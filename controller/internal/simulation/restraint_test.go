@@ -221,7 +221,7 @@ func TestAnAPIStallCausesNoPowerCommand(t *testing.T) {
 func TestADryRunChangesNothing(t *testing.T) {
 	s := begin(t, setup{plans: []string{"cordon"}, settings: "dry_run=true"})
 	s.m.hang()
-	s.awaitReason(s.m, api.ReasonAwaitingNode, "dry run: would have run cordon, power, release")
+	s.awaitReason(s.m, api.ReasonAwaitingNode, "dry run: would have run cordon, power, release, power-on")
 	s.require(len(s.m.marks) == 0, "the Node was changed")
 	s.m.resume()
 	s.awaitQuiet()

@@ -46,7 +46,7 @@ func TestAPowerStepNeedsARetryAfterTenMinutes(t *testing.T) {
 		s.m.hang()
 		s.reach(at)
 		s.m.bmc.dead = true
-		i := s.awaitReason(s.m, api.ReasonStepFailed, "goes on by itself")
+		i := s.awaitReason(s.m, api.ReasonStepFailed, "It is tried again if")
 		s.pass(resumeWindow)
 		s.m.bmc.dead = false
 		s.restorePlan(ownConfigMap) // an edit of the config is no word that the machine is safe

@@ -158,12 +158,21 @@ func (f *OfFence) JobProblem(s *fence.Step) string {
 // ResumeWindow is how long a power step that gave up goes on by itself. Later, a person may have hands in the machine.
 const ResumeWindow = 10 * time.Minute
 
-// Overdue reports whether a power step has stopped going on by itself. One without a date counts from its give-up.
+// Overdue reports whether a power step has stopped going on by itself.
 func (f *OfFence) Overdue(s *fence.Step) bool {
-	if s.Until == nil {
-		return s.State == api.StepFailed && f.SwitchesPower(s) && f.Timers.Reached(s.FinishedAt.Add(ResumeWindow))
+	until := f.GoesOnUntil(s)
+	return !until.IsZero() && f.Timers.Reached(until)
+}
+
+// GoesOnUntil returns when that is, or zero. A step without a date counts from its give-up.
+func (f *OfFence) GoesOnUntil(s *fence.Step) time.Time {
+	switch {
+	case s.Until != nil:
+		return s.Until.Time
+	case s.State == api.StepFailed && f.SwitchesPower(s):
+		return s.FinishedAt.Add(ResumeWindow)
 	}
-	return f.Timers.Reached(s.Until.Time)
+	return time.Time{}
 }
 
 // After returns the time after a wait, as a status stores it.

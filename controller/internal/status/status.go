@@ -52,6 +52,7 @@ func (f Of) display() {
 	case f.Ended():
 		status.Reason = string(status.Outcome)
 	}
+	f.noteWait()
 	f.setCondition(api.ConditionSucceeded, f.succeeded())
 	f.setCondition(api.ConditionStalled, conditionStatus(f.stalled()))
 }

@@ -21,7 +21,11 @@ func Summary(f *situation.OfFence) string {
 	switch {
 	case f.Dry():
 		var names []string
-		for _, s := range f.Steps(func(s *fence.Step) bool { return fence.BeforeRecovery(s) && s.State == api.StepSucceeded }) {
+		// A dry run skips the `on` of a reboot, which a real one would run.
+		ran := func(s *fence.Step) bool { return s != nil && s.State == api.StepSucceeded }
+		for _, s := range f.Steps(func(s *fence.Step) bool {
+			return fence.BeforeRecovery(s) && (ran(s) || s.State == api.StepSkipped && ran(f.Step(s.Reverses)))
+		}) {
 			names = append(names, s.Name)
 		}
 		return dryRunWords + ": would have run " + cmp.Or(strings.Join(names, ", "), "nothing")
@@ -123,24 +127,23 @@ func GiveUp(f *situation.OfFence, s *fence.Step) *fence.Wait {
 	if f.Spec.Triggered || f.Status.WasSilent {
 		w.Recovery = fence.IfTriggerClears
 	}
-	advice := "mend it, then "
+	outlook, advice := "", "mend the cause and "+f.Command("retry")
 	switch {
 	case s.Resumes && f.Overdue(s):
-		advice = "once the machine is safe to switch, "
+		advice = "make sure that nobody is at work on the machine and " + f.Command("retry")
 	case s.Resumes && !f.Dry() && (!s.Refused || s.AskAgainAt != nil):
-		advice = "it goes on by itself if that passes"
-		if s.Until != nil {
-			advice += " before " + s.Until.UTC().Format(time.RFC3339)
+		outlook = " It is tried again if the fault clears."
+		if until := f.GoesOnUntil(s); !until.IsZero() {
+			outlook = " It is tried again if its device answers before " + until.UTC().Format(time.TimeOnly) + " UTC."
 		}
-		advice += "; or mend it, then "
 	}
-	w.Message = fmt.Sprintf("%s gave up: %s; %s%s", s.Name, s.Message, advice, f.Command("retry"))
 	if s.WrongDevice {
 		w.Reason = api.ReasonWrongDevice
 	}
 	if !f.Dry() && !f.Cancelled() && fence.BeforeRecovery(s) && s.Effect != api.EffectRelease && f.NextRelease() != nil && (!s.WrongDevice || f.Silent()) {
-		w.Message += "; or " + f.ConfirmHint()
+		advice = "either " + advice + ", or " + f.ConfirmHint()
 	}
+	w.Message = fmt.Sprintf("%s gave up: %s.%s To go on, %s", s.Name, strings.TrimSuffix(s.Message, "."), outlook, advice)
 	return w
 }
 
@@ -164,7 +167,7 @@ func Undoing(f *situation.OfFence, w *fence.Wait) *fence.Wait {
 	slow := s.State == api.StepRunning && f.Timers.Reached(s.StartedAt.Add(slowUndo))
 	if s.Stage == api.StageUndo && w.Kind == fence.AtWork && (fence.Stuck(s) || slow) {
 		w.Reason, w.NeedsPerson = api.ReasonUndoBlocked, true
-		w.Message = fmt.Sprintf("%s is blocked, and keeps trying: %s; mend it, then %s", s.Name, lastWord(s), f.Command("retry"))
+		w.Message = fmt.Sprintf("%s is blocked, and keeps trying: %s. To go on, mend the cause and %s", s.Name, strings.TrimSuffix(lastWord(s), "."), f.Command("retry"))
 	}
 	return w
 }

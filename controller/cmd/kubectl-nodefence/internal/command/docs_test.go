@@ -2,12 +2,9 @@ package command_test
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -25,92 +22,14 @@ const (
 	manual = root + "docs/configuration.md"
 )
 
-var (
-	yamlBlock   = regexp.MustCompile("(?ms)^[ \t]*```ya?ml[^\n]*\n(.*?)^[ \t]*```")
-	holdsConfig = regexp.MustCompile(`apiVersion: *"?nodefence\.io|(config|method|template)\.properties|kind: *"?Fence(Policy|Agent)|secret-fence-method-`)
-)
+var yamlBlock = regexp.MustCompile("(?ms)^[ \t]*```ya?ml[^\n]*\n(.*?)^[ \t]*```")
 
-// filesIn skips a folder that is not there.
-func filesIn(t *testing.T, dir string, extensions ...string) (paths []string) {
-	must(t, filepath.WalkDir(root+dir, func(path string, _ fs.DirEntry, err error) error {
-		if err == nil && slices.Contains(extensions, filepath.Ext(path)) {
-			paths = append(paths, path)
-		}
-		if os.IsNotExist(err) {
-			return nil
-		}
-		return err
-	}))
-	return paths
-}
-
-// Each block is linted after the examples' FenceAgents and the page's earlier blocks, on which it may build.
-func TestEveryConfigInTheDocsLints(t *testing.T) {
-	linted, agents := 0, ""
-	for _, path := range filesIn(t, "examples", ".yaml") {
-		if text := read(t, path); strings.Contains(text, "kind: FenceAgent") {
-			agents += "---\n" + text
-		}
-	}
-	for _, page := range append(filesIn(t, "README.md", ".md"), filesIn(t, "docs", ".md")...) {
-		text, earlier := read(t, page), agents
-		for _, at := range yamlBlock.FindAllStringSubmatchIndex(text, -1) {
-			if block := text[at[2]:at[3]]; holdsConfig.MatchString(block) {
-				earlier += "---\n" + block
-				if r := run(earlier, "lint", "-f", "-"); r.code != 0 {
-					t.Errorf("%s:%d:\n%s", page, 1+strings.Count(text[:at[2]], "\n"), r)
-					break
-				}
-				linted++
-			}
-		}
-	}
-	if linted == 0 {
-		t.Error("found no config in the docs")
-	}
-}
-
-// The pages of the agents show only a method's properties, or a policy's steps.
-func TestEveryFragmentOfAConfigInTheDocsLints(t *testing.T) {
-	const method = `{apiVersion: v1, kind: ConfigMap, metadata: {name: fence-config-node1, namespace: nodefence-system}, data: {config.properties: power_management=m}}
----
-{apiVersion: v1, kind: ConfigMap, metadata: {name: fence-method-m-node1, namespace: nodefence-system}, data: {method.properties: %q}}`
-	const policy = "apiVersion: nodefence.io/v1alpha1\nkind: FencePolicy\nmetadata: {name: p}\nspec:\n  selector: {}\n  steps:\n  "
-	linted := 0
-	for _, page := range filesIn(t, "docs", ".md") {
-		for _, block := range source.Blocks(read(t, page)) {
-			var whole string
-			switch kind, text := block.Language, block.Text; {
-			case kind == "properties":
-				whole = fmt.Sprintf(method, text)
-			case kind == "yaml" && strings.HasPrefix(text, "- "):
-				whole = policy + strings.ReplaceAll(text, "\n", "\n  ")
-			default:
-				continue
-			}
-			if r := run(whole, "lint", "-f", "-"); r.code != 0 {
-				t.Errorf("%s:\n%s", page, r)
-			}
-			linted++
-		}
-	}
-	if linted == 0 {
-		t.Error("found no fragment in the docs")
-	}
-}
-
-// An example must lint alone, unless it is one of several files in a folder of its own.
-func TestEveryExampleLints(t *testing.T) {
-	for _, path := range filesIn(t, "examples", ".yaml", ".yml") {
-		if strings.HasPrefix(filepath.Base(path), "kustomization.") {
-			continue
-		}
-		r := run("", "lint", "-f", path)
-		if dir := filepath.Dir(path); r.code != 0 && filepath.Base(dir) != "examples" {
-			r = run("", "lint", "-f", dir, "-f", path)
-		}
-		if r.code != 0 {
-			t.Errorf("%s:\n%s", path, r)
+func TestEveryConfigInTheDocsAndExamplesLints(t *testing.T) {
+	configs, err := source.Configs(os.DirFS(root))
+	must(t, err)
+	for _, c := range configs {
+		if r := run(c.YAML, "lint", "-f", "-"); r.code != 0 {
+			t.Errorf("%s:\n%s", c.File, r)
 		}
 	}
 }

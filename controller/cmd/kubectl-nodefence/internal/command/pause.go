@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +22,7 @@ import (
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/incident"
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/survey"
 	"github.com/nodefence/nodefence/controller/internal/config"
+	"github.com/nodefence/nodefence/controller/internal/facts"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/pause"
 )
@@ -148,19 +150,34 @@ func (t *pauseTarget) checkNamespace(ctx context.Context) error {
 	return err
 }
 
+// offerToHelm lets the chart take the ConfigMap over once it is given a config. Helm refuses one that does not name its
+// release, and nobody removes that of a pause which ends by itself. Until then Helm ignores it.
+func (t *pauseTarget) offerToHelm(ctx context.Context, cm *corev1.ConfigMap) {
+	const releaseName = "meta.helm.sh/release-name"
+	var controller appsv1.Deployment
+	release := "nodefence" // as the manual names it, for a user who may not look
+	if t.client.Get(ctx, client.ObjectKey{Namespace: cm.Namespace, Name: facts.LeaderLease}, &controller) == nil {
+		release = controller.Annotations[releaseName]
+	}
+	if release != "" {
+		cm.Labels = map[string]string{"app.kubernetes.io/managed-by": "Helm"}
+		cm.Annotations[releaseName], cm.Annotations["meta.helm.sh/release-namespace"] = release, cm.Namespace
+	}
+}
+
 // annotate sets the pause's note, or removes it if that is nil.
 func (t *pauseTarget) annotate(ctx context.Context, note *string) error {
 	cm, _ := t.object.(*corev1.ConfigMap)
 	switch {
 	case t.object.GetUID() == "":
 		cm.Annotations = map[string]string{api.PausedAnnotation: *note, madeHere: "true"}
+		t.offerToHelm(ctx, cm)
 		err := t.client.Create(ctx, cm)
 		if apierrors.IsNotFound(err) {
 			return fmt.Errorf("there is no namespace %s: pass nodefence's with -n", cm.Namespace)
 		}
 		return err
 	case note == nil && cm != nil && cm.Annotations[madeHere] != "" && len(cm.Data)+len(cm.BinaryData) == 0:
-		// Helm would refuse to take it over later.
 		return t.client.Delete(ctx, cm, client.Preconditions{ResourceVersion: &cm.ResourceVersion})
 	}
 	value, _ := json.Marshal(note)

@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/cluster"
@@ -31,7 +33,7 @@ func cluster3(t *testing.T, steps, settings string, down int) *survey.Survey {
 		files += "\n---\n{apiVersion: nodefence.io/v1alpha1, kind: FencePolicy, metadata: {name: p}, spec: {selector: {}, trigger: {when: lease.stale}, steps: " + steps + "}}"
 	}
 	s := &survey.Survey{
-		Inventory: inventory.FromFiles(manifest.Parse("f", []byte(files)), "ns"), Kube: cluster.NewConnection(), Client: fake.NewFakeClient(), CEL: expr.New(),
+		Inventory: inventory.FromFiles(manifest.Parse("f", []byte(files)), "ns"), Kube: cluster.NewConnection(), Client: withoutPods(), CEL: expr.New(),
 		Controller: survey.Controller{Running: true}, Fences: map[string][]*api.NodeFence{}, Now: time.Now(),
 	}
 	if len(s.Findings) > 0 {
@@ -100,4 +102,8 @@ func TestWhyAndFenceNameTheSameBlockers(t *testing.T) {
 			t.Errorf("%s: fence warns %q, want %q", name, warnings, c.want)
 		}
 	}
+}
+
+func withoutPods() client.WithWatch {
+	return fake.NewClientBuilder().WithIndex(&corev1.Pod{}, "spec.nodeName", func(client.Object) []string { return nil }).Build()
 }

@@ -136,7 +136,7 @@ func fieldsOf(of reflect.Type) string {
 		}
 		if shape := shapeOf(f.Type); f.Anonymous {
 			fields = append(fields, "all of "+shape)
-		} else if f.IsExported() {
+		} else if f.IsExported() && name != "-" {
 			fields = append(fields, strings.TrimSpace("`"+name+"` "+shape))
 		}
 	}

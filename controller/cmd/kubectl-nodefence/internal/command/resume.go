@@ -18,6 +18,7 @@ import (
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/incident"
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/lists"
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/survey"
+	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/fence"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/pause"
@@ -33,8 +34,9 @@ func newResume(kube *cluster.Connection) *cobra.Command {
 		Long: `Lift the pause of the whole cluster, or of some nodes. Lifting the one leaves
 the other.
 
-It lists the fences that the pause blocks, and on a terminal asks before it lets
-them go on. A script is not asked, so that it never leaves a cluster unfenced.
+It lists the fences that the pause blocks, and those of the nodes that are not
+Ready. On a terminal it then asks. A script is not asked, so that it never
+leaves a cluster unfenced.
 
 It exits 1 if the cluster's config still pauses it, by paused=true or an error.`,
 		Example: `  kubectl nodefence resume
@@ -80,7 +82,7 @@ It exits 1 if the cluster's config still pauses it, by paused=true or an error.`
 	return cmd
 }
 
-// showHeld lists the fences that would go on, and reports whether there are any.
+// showHeld lists the fences that would go on or begin, and reports whether there are any.
 func showHeld(p console.Page, targets []*pauseTarget) bool {
 	var held []*api.NodeFence
 	for _, t := range targets {
@@ -96,7 +98,14 @@ func showHeld(p console.Page, targets []*pauseTarget) bool {
 		}
 		p.Hang("  ", line)
 	}
-	return len(held) > 0
+	down := lists.Only(targets, func(t *pauseTarget) bool {
+		node, ok := t.object.(*corev1.Node)
+		return ok && len(t.fences) == 0 && !facts.NewNode(node, nil).Ready
+	})
+	if len(down) > 0 {
+		p.In(p.Bold).Textf("Not Ready, and so may be fenced at once: %s", text.Some(lists.Map(down, func(t *pauseTarget) string { return t.name }), shortList))
+	}
+	return len(held)+len(down) > 0
 }
 
 // stillPaused tells of a pause that this command does not lift.

@@ -2,6 +2,9 @@ package command_test
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -117,4 +120,18 @@ func TestAWrongCommandLineInTheDocsWouldBeFound(t *testing.T) {
 	if len(commands) != 5 {
 		t.Errorf("found %v", commands)
 	}
+}
+
+// filesIn skips a folder that is not there.
+func filesIn(t *testing.T, dir string, extensions ...string) (paths []string) {
+	must(t, filepath.WalkDir(root+dir, func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && slices.Contains(extensions, filepath.Ext(path)) {
+			paths = append(paths, path)
+		}
+		if os.IsNotExist(err) {
+			return nil
+		}
+		return err
+	}))
+	return paths
 }

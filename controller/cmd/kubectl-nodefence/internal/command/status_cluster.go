@@ -36,6 +36,8 @@ type Coverage struct {
 	// Plan is the one that decides the coverage.
 	Plan  string `json:"plan,omitempty"`
 	Ready bool   `json:"ready"`
+	// Silent says that its Lease is stale, which Ready shows only later.
+	Silent bool `json:"silent"`
 	// Exempt is why that plan's trigger leaves the node alone for now.
 	Exempt    string          `json:"exempt,omitempty"`
 	LastCheck *incident.Check `json:"lastCheck,omitempty"`
@@ -68,6 +70,8 @@ type Storm struct {
 	Tolerated int  `json:"tolerated"`
 	// Total leaves out the nodes that are down for a known reason.
 	Total int `json:"total"`
+	// Explained counts those: they are paused, in maintenance or proven off.
+	Explained int `json:"explained"`
 }
 
 // Quorum is a group of which a majority must stay up. It is listed only while quorum_guard is on.
@@ -103,12 +107,12 @@ func describeCluster(s *survey.Survey) Cluster {
 
 func describeCoverage(s *survey.Survey, n *facts.Node) Coverage {
 	now := s.Coverage(n)
-	c := Coverage{Name: n.Name, Coverage: now.Kind, Cause: now.Cause, Plan: now.Plan, Ready: n.Ready, LastCheck: now.LastCheck}
+	c := Coverage{Name: n.Name, Coverage: now.Kind, Cause: now.Cause, Plan: now.Plan, Ready: n.Ready, Silent: s.Silent(n), LastCheck: now.LastCheck}
 	if c.Coverage == coverage.Exempt {
 		c.Exempt = c.Cause
 	}
-	if note, paused := n.Paused(); paused {
-		c.Exempt = console.Clean("the node is paused: " + note)
+	if why := n.PausedBecause(); why != "" {
+		c.Exempt = console.Clean(why)
 	}
 	return c
 }
@@ -118,7 +122,7 @@ func describeGuards(s *survey.Survey) Guards {
 	g := Guards{
 		Paused: console.Clean(settings.Paused), DryRun: settings.DryRun, Quorums: []Quorum{}, Repairs: []Repair{},
 		Budget: Budget{Limit: health.Budget(settings), Stopping: inOrder(s.Ledger.Stopping()), Away: inOrder(s.Ledger.Away())},
-		Storm:  Storm{Holding: s.Ledger.Storm || health.Storming(settings), Unhealthy: health.Unhealthy, Tolerated: health.Tolerated(settings), Total: health.Nodes - health.Explained},
+		Storm:  Storm{Holding: s.Ledger.Storm || health.Storming(settings), Unhealthy: health.Unhealthy, Tolerated: health.Tolerated(settings), Total: health.Nodes - health.Explained, Explained: health.Explained},
 		Flap:   Flap{Limit: settings.FlapLimit, Window: api.NewDuration(settings.FlapWindow)},
 	}
 	for _, members := range health.Quorums {
@@ -151,6 +155,16 @@ func (c Cluster) next(s *survey.Survey) []cluster.Next {
 	if i := slices.IndexFunc(c.Fences, func(f incident.Summary) bool { return f.Stalled }); i >= 0 {
 		return []cluster.Next{s.Kube.Next("See what a fence waits for", "why", c.Fences[i].Node)}
 	}
+	// A node that is down, with nothing being done about it, matters more than any that is well.
+	for _, n := range c.Nodes {
+		node := s.Nodes[n.Name]
+		if n.down() && node.EverReady && n.Coverage != coverage.Excluded && !slices.ContainsFunc(c.Fences, func(f incident.Summary) bool { return f.Node == n.Name }) {
+			return append([]cluster.Next{s.Kube.Next("See why a node that is down has no fence", "why", n.Name)}, s.Unpause(node)...)
+		}
+	}
+	if len(c.Fences) > 0 {
+		return []cluster.Next{s.Kube.Next("Follow a fence", "status", c.Fences[0].Node, "-w")}
+	}
 	is := func(kind coverage.Kind) func(Coverage) bool {
 		return func(n Coverage) bool { return n.Coverage == kind }
 	}
@@ -167,5 +181,7 @@ func (c Cluster) next(s *survey.Survey) []cluster.Next {
 	}
 	return nil
 }
+
+func (c Coverage) down() bool { return c.Silent || !c.Ready }
 
 func (c Coverage) failsCheck() bool { return c.LastCheck.Failed() }

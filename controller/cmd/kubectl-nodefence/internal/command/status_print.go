@@ -70,11 +70,21 @@ func (s sheet) coverage(nodes []Coverage) {
 			survey.Ink(s.Page, kind).Hang(row(strings.ReplaceAll(string(kind), "_", " ")), s.names(some))
 		}
 	}
-	if down := lists.Only(nodes, func(n Coverage) bool { return !n.Ready }); len(down) > 0 {
-		s.In(s.Bad).Hang(row("not Ready"), s.names(down))
+	if silent := lists.Only(nodes, func(n Coverage) bool { return n.Silent }); len(silent) > 0 {
+		s.In(s.Bad).Hang(row("silent"), s.names(silent))
 	}
-	each(s, lists.Only(nodes, func(n Coverage) bool { return n.Exempt != "" }), func(n Coverage) {
-		s.In(s.Warn).Hang(row("left alone"), n.Name+": "+n.Exempt)
+	if unready := lists.Only(nodes, func(n Coverage) bool { return !n.Ready && !n.Silent }); len(unready) > 0 {
+		s.In(s.Bad).Hang(row("not Ready"), s.names(unready))
+	}
+	alone := func(down bool) []Coverage {
+		return lists.Only(nodes, func(n Coverage) bool { return n.Exempt != "" && n.down() == down })
+	}
+	each(s, append(alone(true), alone(false)...), func(n Coverage) {
+		if n.down() {
+			s.In(s.Bad).Hang(row("left alone"), n.Name+", which is down: "+n.Exempt)
+		} else {
+			s.In(s.Warn).Hang(row("left alone"), n.Name+": "+n.Exempt)
+		}
 	})
 	// A failed check has its cause under the checks.
 	each(s, lists.Only(nodes, func(n Coverage) bool {
@@ -99,7 +109,11 @@ func (s sheet) guards(g Guards) {
 		budget += fmt.Sprintf("; %d stopped while running, and not back yet: %s", len(away), text.Some(away, s.most))
 	}
 	line("budget", max(len(g.Budget.Stopping), len(g.Budget.Away)) >= g.Budget.Limit, budget)
-	storm := fmt.Sprintf("%d of %d nodes silent or not Ready; more than %d is a storm", g.Storm.Unhealthy, g.Storm.Total, g.Storm.Tolerated)
+	storm := fmt.Sprintf("%d of %d nodes silent or not Ready", g.Storm.Unhealthy, g.Storm.Total)
+	if known := g.Storm.Explained; known > 0 {
+		storm = fmt.Sprintf("%s down for a known reason, and %d of the other %d", text.Count(known, "node"), g.Storm.Unhealthy, g.Storm.Total)
+	}
+	storm += fmt.Sprintf("; more than %d is a storm", g.Storm.Tolerated)
 	if g.Storm.Holding && g.Storm.Unhealthy > g.Storm.Tolerated {
 		storm = "BLOCKING harmful steps: " + storm
 	} else if g.Storm.Holding {

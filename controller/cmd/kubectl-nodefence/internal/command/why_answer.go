@@ -7,6 +7,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/cluster"
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/console"
@@ -20,6 +23,8 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/fence"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/released"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 // Answer is the output of -o.
@@ -34,6 +39,8 @@ type Answer struct {
 	Lease      survey.Lease      `json:"lease"`
 	Keeper     *survey.Keeper    `json:"keeper,omitempty"`
 	Controller survey.Controller `json:"controller"`
+	// StuckPods are those of a node that is down which could run elsewhere.
+	StuckPods []string `json:"stuckPods,omitempty"`
 	// Plans are best first.
 	Plans []Plan `json:"plans"`
 	// Blockers are what would block a fence that began now.
@@ -131,7 +138,26 @@ func (q *inquiry) examine(ctx context.Context) error {
 		q.Blockers = s.Blockers(q.node, p, f.Spec)
 	}
 	q.addNotes()
-	return nil
+	return q.findStuckPods(ctx)
+}
+
+func (q *inquiry) findStuckPods(ctx context.Context) error {
+	if q.Ready && !q.Lease.Stale && !q.Keeper.Silent {
+		return nil
+	}
+	var pods corev1.PodList
+	err := q.s.Client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": q.Node})
+	if apierrors.IsForbidden(err) {
+		q.note("You may not list pods, so those that are stuck on it are not shown.")
+		return nil
+	}
+	for i := range pods.Items {
+		if pod := &pods.Items[i]; released.Moves(pod) {
+			q.StuckPods = append(q.StuckPods, console.Clean(released.Of(pod).String()))
+		}
+	}
+	slices.SortFunc(q.StuckPods, text.Natural)
+	return err
 }
 
 func (q *inquiry) addNotes() {

@@ -8,6 +8,7 @@ import (
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/incident"
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/survey"
 	"github.com/nodefence/nodefence/controller/internal/config"
+	"github.com/nodefence/nodefence/internal/text"
 )
 
 func (a Answer) print(p console.Page, now time.Time) {
@@ -15,6 +16,9 @@ func (a Answer) print(p console.Page, now time.Time) {
 	if a.Verdict != NoSuchNode {
 		p.Blank()
 		survey.PrintNode(p, a.Ready, a.Lease, a.Coverage, a.LastCheck.Besides(a.Cause))
+		if len(a.StuckPods) > 0 {
+			p.In(p.Bad).Fieldf("Stuck pods", "%s", text.Some(a.StuckPods, shortList))
+		}
 		a.Keeper.Print(p)
 		a.Controller.Print(p)
 	}
@@ -30,7 +34,7 @@ func (a Answer) print(p console.Page, now time.Time) {
 	}
 	for _, plan := range a.Plans {
 		p.Blank()
-		plan.print(p)
+		plan.print(p, a.Cause)
 	}
 	if len(a.Problems) > 0 {
 		p.Blank()
@@ -49,7 +53,8 @@ func (a Answer) print(p console.Page, now time.Time) {
 	incident.PrintNext(p, a.Next)
 }
 
-func (plan Plan) print(p console.Page) {
+// print leaves out the cause of the coverage, which has been told.
+func (plan Plan) print(p console.Page, cause string) {
 	name := plan.Kind + " " + plan.Name
 	if plan.Priority != 0 {
 		name += fmt.Sprint(", priority ", plan.Priority)
@@ -90,7 +95,7 @@ func (plan Plan) print(p console.Page) {
 	if t.Lease != nil {
 		p.Fieldf("Daemon", "%s", t.Lease)
 	}
-	if t.Exempt != "" {
+	if t.Exempt != "" && t.Exempt != cause {
 		p.In(p.Warn).Fieldf("Exempt", "%s", t.Exempt)
 	}
 }

@@ -118,7 +118,7 @@ func (q *inquiry) judge(p *plan.Plan, known situation.Facts) *Trigger {
 		return nil
 	}
 	source, leaseRead, now := string(t.When), true, q.s.Situation(known)
-	out := &Trigger{When: console.Clean(source), For: t.For, Patience: incident.PatienceOf(p, q.node, known.Settings), Exempt: plan.Exempt(q.node, t, p.Fences())}
+	out := &Trigger{When: console.Clean(source), For: t.For, Patience: incident.PatienceOf(p, q.node, known.Settings), Exempt: console.Clean(plan.Exempt(q.node, t, p.Fences()))}
 	if t.Lease != nil {
 		var liveness facts.Liveness
 		if liveness, leaseRead = known.Leases[t.Lease.Namespace]; leaseRead {

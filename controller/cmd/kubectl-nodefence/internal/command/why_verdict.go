@@ -242,6 +242,9 @@ func paused(q *inquiry) bool {
 	if q.s.Settings.Paused != "" {
 		what = "the cluster"
 	}
+	if q.Lease.Stale {
+		what = "it is silent, but " + what
+	}
 	return len(lift) > 0 && q.notFenced(Paused, what+" is paused", lift...)
 }
 

@@ -131,6 +131,8 @@ type Check struct {
 	Message string    `json:"message"`
 	// Policy is set if a FencePolicy was checked, which need not be the plan that would run.
 	Policy string `json:"policy,omitempty"`
+	// Fence is set if it was a fence that failed with the device, after the last check.
+	Fence string `json:"fence,omitempty"`
 	// Unverified names the steps whose devices answered without showing that they are this node's.
 	Unverified []string `json:"unverified,omitempty"`
 }
@@ -147,7 +149,11 @@ func (c Check) Print(p console.Page, lead string, now time.Time) {
 	if len(c.Unverified) > 0 {
 		c.Message += "; nothing confirms the identity of " + strings.Join(c.Unverified, ", ")
 	}
-	p.Hang(lead, fmt.Sprintf("%s %s ago: %s", result, console.Duration(now.Sub(c.At)), c.Message))
+	when := console.Duration(now.Sub(c.At)) + " ago"
+	if c.Fence != "" {
+		when += ", in the fence " + c.Fence
+	}
+	p.Hang(lead, fmt.Sprintf("%s %s: %s", result, when, c.Message))
 }
 
 // Failed reports whether there is a check, and it failed.

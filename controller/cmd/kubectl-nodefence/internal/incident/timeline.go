@@ -22,6 +22,7 @@ const (
 	Suspected  Event = "Suspected"
 	Requested  Event = "Requested"
 	Grace      Event = "Grace"
+	Blocked    Event = "Blocked"
 	StepRun    Event = "Step"
 	Confirmed  Event = "Confirmed"
 	Released   Event = "Released"
@@ -36,7 +37,7 @@ const (
 var eventWords = map[Event]string{
 	LastHeard: "last heartbeat", Suspected: "suspected", Requested: "requested", Grace: "grace period", Confirmed: "confirmed off",
 	Released: "workloads released", Returned: "node heard from again", Recovering: "recovery began", Ended: "ended",
-	Approved: "approved", Retried: "retried", Cancelled: "cancelled",
+	Approved: "approved", Retried: "retried", Cancelled: "cancelled", Blocked: "blocked",
 }
 
 // A confirm has its entry from the status, which also says whether it counted.
@@ -79,6 +80,13 @@ func Timeline(f *api.NodeFence) []Entry {
 		}
 	} else {
 		add(status.SuspectedAt, Entry{Event: Requested, Message: f.Spec.Reason})
+	}
+	for _, w := range status.Waits {
+		e := Entry{Event: Blocked, Until: timeOf(w.Until), Message: w.Message}
+		if w.Until == nil {
+			e.Outcome = running
+		}
+		add(&w.Since, e)
 	}
 	if c := status.Confirmation; c != nil {
 		add(&c.SeenAt, Entry{Event: Confirmed, Outcome: string(c.State), Message: "by " + c.By})
@@ -145,6 +153,8 @@ func (e Entry) Words() string {
 	what := eventWords[e.Event] + e.Step
 	if e.Event == Ended {
 		what += ": " + e.Outcome
+	} else if e.Event == Blocked && e.Running() {
+		what = "still " + what
 	} else if e.Outcome != "" && e.Outcome != string(api.ConfirmationStanding) {
 		what += " " + outcomeWords(e.Outcome)
 	}

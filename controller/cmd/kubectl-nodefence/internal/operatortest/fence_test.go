@@ -24,7 +24,7 @@ func TestFenceAsksFirstAndWaitsForTheRecovery(t *testing.T) {
 	o.golden("fence")
 	o.wantNoFence(n)
 
-	o.run("fence reboot1 --dry-run --wait", 0, "would have run")
+	o.run("fence reboot1 --dry-run --wait", 0, "this runs the ConfigMap", "power-on redfish on", "would have run power, out-of-service, power-on")
 	n.WantActions()
 	o.run("fence reboot1 --yes --wait", 0, "Recovered: released; everything is put back")
 	n.WantActions("off", "on")

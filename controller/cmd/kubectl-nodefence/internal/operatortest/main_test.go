@@ -174,6 +174,7 @@ var varying = []struct {
 	with    string
 }{
 	{regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`), "<date>"},
+	{regexp.MustCompile(`\d\d:\d\d:\d\d(\s+UTC)`), "<time>$1"},
 	{regexp.MustCompile(`\b\d[\d.ms]*(\s+(ago|old))\b`), "Ns$1"},
 	{regexp.MustCompile(`(up\s+to\s+)\d[\d.]*s`), "${1}Ns"},
 	{regexp.MustCompile(`127\.0\.0\.1:\d+`), "<address>"},

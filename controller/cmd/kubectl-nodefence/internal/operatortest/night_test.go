@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/command"
+	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/incident"
 	"github.com/nodefence/nodefence/controller/internal/notify"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/test/lab"
@@ -58,12 +59,14 @@ func TestANightWithADeadBMCIsToldAndCanBeReadInTheMorning(t *testing.T) {
 	n.RunStatefulSet()
 	bmc, err := n.Redfish()
 	must(t, err)
+	o.run("check node1", 0)
 	bmc.SetUnreachable(true)
 	n.Crash()
-	o.until("why node1", "Held (Paused)", "Last error: power: cannot reach")
+	o.until("why node1", "Held (Paused)", "Last error: power: cannot reach", "Stuck pods: default/node1-0 (StatefulSet/node1) Keeper:")
 
 	o.Settings(labtest.Unguarded...)
-	n.Phase(api.PhaseGaveUp)
+	failed := []string{"Coverage: check failed Stuck pods", "Check: failed", "ago, in the fence " + n.Phase(api.PhaseGaveUp).Name + ": power: cannot reach"}
+	o.run("why node1", 0, failed...)
 	o.Eventually("a post", func(context.Context) error { return lacks(fmt.Sprint(h.asked.Load()), "true") })
 	// The fence goes on while that post hangs, and then the leader dies with it.
 	o.run("retry node1 --reason a|`b`<i>", 0)
@@ -78,14 +81,19 @@ func TestANightWithADeadBMCIsToldAndCanBeReadInTheMorning(t *testing.T) {
 	o.run("confirm node1 --yes --reason unplugged", 0)
 	hears("Released node1 "+db, "LeftOff node1 "+db)
 	n.Fence("see the replacement", func(f *api.NodeFence) bool { return len(f.Status.Pods) == 1 && f.Status.Pods[0].ReadyAt != nil })
+	o.run("why node1", 0, "Coverage: check failed Keeper:")
 	n.Restore()
 	f := n.Phase(api.PhaseRecovered)
+	o.run("status node1", 0, append(failed[1:], "Coverage: check failed", "kubectl nodefence check node1")...)
+	bmc.SetUnreachable(false)
+	o.run("check node1", 0)
+	o.run("status node1", 0, "Coverage: protected", "Check: passed")
 	hears("Recovered node1")
 
 	o.wantOwnerTold("node1", "Pod node1-0 was deleted", "its node node1 was fenced", f.Name)
 	o.run("history", 0, f.Name+" node1 release Recovered")
 	o.run("history node9", 1, "no node")
-	t.Log(o.run("report "+f.Name+" -o markdown", 0, "| Confirmed | `admin` |", "| `admin` | confirm | `unplugged` |", "`` a\\|`b`<i> ``", "`node1-spare`"))
+	t.Log(o.run("report "+f.Name+" -o markdown", 0, "| Confirmed | `admin` |", "| `admin` | confirm | `unplugged` |", "`` a\\|`b`<i> ``", "`node1-spare`", "| blocked: `the cluster is paused"))
 	r := decode[command.Report](o, "report "+f.Name)
 	if pod := r.Pods[0]; len(r.People) != 2 || r.SwitchedOff || *pod.DownSeconds < int64(f.Status.ReleasedAt.Sub(f.Status.LastHeardAt.Time).Seconds())-1 {
 		t.Errorf("down for %d s in %+v", *pod.DownSeconds, r)
@@ -125,4 +133,23 @@ func TestAPauseTakesASelectorAndEndsByItself(t *testing.T) {
 	o.run("pause rack2 --for 0d1s", 0)
 	o.until("status rack2", "protected")
 	o.run("resume rack2", 0, "There is no pause to lift")
+}
+
+func TestANodeThatDiesDuringItsPauseIsShownAndItsReportSaysSo(t *testing.T) {
+	o := shared(t)
+	n := o.Add("forgot1")
+	n.MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{labtest.Stale}})
+	o.run("pause forgot1 --reason fans", 0)
+	n.Hang()
+	must(t, n.AwaitNotReady(t.Context()))
+	o.until("why forgot1", "it is silent, but the node is paused", "Node: silent, and not Ready", "so that it can be fenced")
+	if out := o.run("why forgot1", 0) + o.run("status forgot1", 0); strings.Contains(out, "maintenance") {
+		t.Errorf("a pause is called maintenance:\n%s", out)
+	}
+	o.run("resume forgot1", 0, "may be fenced at once: forgot1")
+	n.Phase(api.PhaseRecovered)
+	r := decode[command.Report](o, "report forgot1")
+	if e := r.Timeline[1]; e.Event != incident.Blocked || !strings.Contains(e.Message, "the node is paused: fans (admin") || !e.Until.After(e.At) {
+		t.Errorf("want the pause after the last heartbeat: %+v", r.Timeline)
+	}
 }

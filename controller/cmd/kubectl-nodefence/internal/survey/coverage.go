@@ -59,10 +59,10 @@ func (s *Survey) Checks(n *facts.Node, plans []*plan.Plan) checks.Node {
 				r.Unverified = checks.Unverified(f.Status.Steps)
 			}
 		}
-		switch {
+		switch r = coverage.LastWord(n.UID, p.Name, r, s.Fences[n.Name]); {
 		case r.At.IsZero():
 			continue
-		case r.Passed():
+		case r.Passed(), r.Fence != "" && !r.MissingSecret:
 		case r.MissingSecret && s.SeesSecrets() && p.Broken == "" && s.lackedSecret(n, p) == "":
 			r.MissingSecret, r.Failure = false, "its Secret is there now, but has not been checked yet"
 		case slices.ContainsFunc(own, func(f *api.NodeFence) bool { return usedEveryDeviceAfter(f, r) }):
@@ -95,7 +95,7 @@ func lastCheck(results checks.Node, plans []*plan.Plan, covering string) *incide
 			shown = r
 		}
 	}
-	c := &incident.Check{Passed: shown.Passed(), At: shown.At.UTC(), Message: console.Clean(shown.Failure)}
+	c := &incident.Check{Passed: shown.Passed(), At: shown.At.UTC(), Fence: shown.Fence, Message: console.Clean(shown.Failure)}
 	if c.Passed {
 		c.Message, c.Unverified = "every device answered", lists.Map(shown.Unverified, console.Clean)
 	}
@@ -184,7 +184,12 @@ var coverageWords = map[coverage.Kind]string{
 // PrintNode writes a node's health and coverage.
 func PrintNode(p console.Page, ready bool, lease Lease, kind coverage.Kind, cause string) {
 	health, shown := "Ready", p
-	if !ready {
+	switch {
+	case lease.Stale && ready:
+		health = "silent, though still marked Ready"
+	case lease.Stale:
+		health = "silent, and not Ready"
+	case !ready:
 		health = "not Ready"
 	}
 	if !ready || lease.Stale {
@@ -195,6 +200,9 @@ func PrintNode(p console.Page, ready bool, lease Lease, kind coverage.Kind, caus
 	// The field Watchdog says why a node is not armed.
 	if cause != "" && kind != coverage.NotArmed {
 		words += ": " + cause
+		if kind == coverage.Paused {
+			words = cause // which says so itself
+		}
 	}
 	Ink(p, kind).Fieldf("Coverage", "%s", words)
 }

@@ -28,9 +28,12 @@ func (s *Survey) SeemsAlive(n *facts.Node) bool {
 	return n.Ready || liveness.Exists && !liveness.Stale(s.Settings.LeaseTimeout)
 }
 
+// Silent reports whether a node's Lease is stale, by this machine's clock.
+func (s *Survey) Silent(n *facts.Node) bool { return s.Leases[n.Name].Stale(s.Settings.LeaseTimeout) }
+
 // Heartbeats reports whether a node is heard from, by this machine's clock.
 func (s *Survey) Heartbeats(n *facts.Node) bool {
-	return s.SeemsAlive(n) && !s.Leases[n.Name].Stale(s.Settings.LeaseTimeout)
+	return s.SeemsAlive(n) && !s.Silent(n)
 }
 
 func (s *Survey) countHealth() guard.Cluster {

@@ -51,7 +51,11 @@ func (s *Survey) Unpause(n *facts.Node) []cluster.Next {
 	}
 	if n != nil {
 		if _, paused := n.Paused(); paused {
-			next = append(next, s.Kube.Next("Resume the node", "resume", n.Name))
+			purpose := "Resume the node"
+			if !n.Ready || s.Silent(n) {
+				purpose = "If nobody is at work on it, resume the node, so that it can be fenced"
+			}
+			next = append(next, s.Kube.Next(purpose, "resume", n.Name))
 		}
 	}
 	return next
