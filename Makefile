@@ -63,15 +63,15 @@ bench: ## Measure failovers, and write the figures into docs/performance.md
 
 # Fills the build cache, so that tests and linters which run side by side do not each compile the same packages.
 compile: modules
-	@go list -export -deps -test -tags dist,vms,moto,capi ./... >/dev/null
+	@go list -export -deps -test -tags dist,vms,moto,capi,upgrade ./... >/dev/null
 
 # Tests build an agent in a module of its own without the network, which takes every go.mod in our graph.
 modules:
 	@go mod download && go mod graph >/dev/null
 
 lint: ## Run go vet and golangci-lint on all code
-	go vet -tags dist,vms,moto,capi ./...
-	$(call install,golangci-lint) run --build-tags dist,vms,moto,capi ./...
+	go vet -tags dist,vms,moto,capi,upgrade ./...
+	$(call install,golangci-lint) run --build-tags dist,vms,moto,capi,upgrade ./...
 
 generate: $(TOOLS)/controller-gen $(TOOLS)/protoc-gen-go $(TOOLS)/protoc-gen-go-grpc ## Make the generated code and manifests
 	$(TOOLS)/controller-gen object crd paths=./crds/... paths=./internal/attemptapi paths=./internal/keeperapi output:crd:dir=crds/manifests

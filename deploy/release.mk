@@ -16,7 +16,7 @@ RELEASE_GO_FLAGS ?= -trimpath
 
 release = go run ./deploy/internal/cmd/release -version '$(RELEASE_VERSION)' -go-flags '$(RELEASE_GO_FLAGS)'
 
-.PHONY: manifests images dist test-dist test-vms
+.PHONY: manifests images dist test-dist test-vms test-upgrade
 
 manifests: ## Make deploy/manifests from the chart
 	go run ./deploy/internal/cmd/manifests
@@ -34,3 +34,6 @@ test-dist: ## Fence a lab node with what `make dist` and `go install` give, and 
 test-vms: ## Fence QEMU guests that run real kubelets and our images
 	CGO_ENABLED=0 go test -tags vms -count=1 -v ./agents/cmd/nodefence-agents -run QEMU
 	CGO_ENABLED=0 go test -tags vms -count=1 -timeout 90m -v ./test/vms
+
+test-upgrade: ## Build the last release from git, and upgrade from it with a fence in every phase
+	CGO_ENABLED=0 go test -tags upgrade -count=1 -timeout 30m -v ./deploy -run '^TestUpgrade'

@@ -2,8 +2,10 @@ package compat_test
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,12 +20,13 @@ import (
 
 	"github.com/nodefence/nodefence/controller/internal/guard"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/text"
 	"github.com/nodefence/nodefence/test/lab"
 	"github.com/nodefence/nodefence/test/lab/devices/redfishmock"
 	"github.com/nodefence/nodefence/test/lab/labtest"
 )
 
-var record = flag.String("record", "", "a new `folder` under stored/ that has a configs.yaml, to fill with this build's fences")
+var record = flag.String("record", "", "a `folder` under stored/, to fill with what this build stores")
 
 const gpuLabel = "nvidia.com/gpu.deploy.vfio-manager"
 
@@ -63,22 +66,43 @@ func TestRecord(t *testing.T) {
 			wantEveryPhaseRecorded(t)
 			return
 		}
-		c := startCluster(t, *record, lab.Options{})
-		must(t, os.Mkdir(filepath.Join(*record, "fences"), 0o755))
+		prepare(t, *record)
+		c := startCluster(t, *record, lab.Options{Watchdog: true, KeeperSelector: map[string]string{keeperLabel: ""}})
+		recordKeepers(t, c, *record)
 		for _, m := range moments {
 			n := c.AddWith(lab.NodeOptions{Name: cmp.Or(m.name, strings.ToLower(string(m.phase))), Labels: map[string]string{gpuLabel: "true"}})
 			f := m.reach(t, c, n)
 			save(t, filepath.Join(*record, "fences", n.Name()+".yaml"), m.snapshot(t, f, n.Now()))
 			if m.phase == api.PhaseFencing {
-				ledger := &corev1.ConfigMap{}
-				must(t, c.Client.Get(t.Context(), client.ObjectKey{Namespace: lab.Namespace, Name: guard.LedgerName}, ledger))
-				save(t, filepath.Join(*record, "ledger.yaml"), corev1.ConfigMap{
-					TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
-					ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: guard.LedgerName}, Data: ledger.Data,
-				})
+				saveConfigMap(t, c, filepath.Join(*record, "ledger.yaml"), guard.LedgerName, "")
 			}
 		}
 	})
+}
+
+// prepare gives a new folder the configs of the last release, and refuses one that has been recorded.
+func prepare(t *testing.T, folder string) {
+	if _, err := os.Stat(folder); os.IsNotExist(err) {
+		releases, _ := filepath.Glob("stored/v*")
+		must(t, os.CopyFS(folder, os.DirFS(slices.MaxFunc(releases, text.Natural))))
+		must(t, os.RemoveAll(filepath.Join(folder, "fences")))
+	}
+	if err := os.Mkdir(filepath.Join(folder, "fences"), 0o755); err != nil {
+		t.Fatalf("%v: if that version has not been released, delete this folder to record it again", err)
+	}
+}
+
+// saveConfigMap waits until the ConfigMap has that key, if any.
+func saveConfigMap(t *testing.T, c *labtest.Cluster, path, name, key string) {
+	meta := metav1.ObjectMeta{Namespace: lab.Namespace, Name: name}
+	cm := &corev1.ConfigMap{ObjectMeta: meta}
+	c.Eventually(name, func(ctx context.Context) error {
+		if err := c.Client.Get(ctx, client.ObjectKeyFromObject(cm), cm); err != nil || key != "" && cm.Data[key] == "" {
+			return fmt.Errorf("it has no %s (%w)", key, err)
+		}
+		return nil
+	})
+	save(t, path, corev1.ConfigMap{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: meta, Data: cm.Data})
 }
 
 func wantEveryPhaseRecorded(t *testing.T) {
@@ -120,7 +144,10 @@ func (m moment) reach(t *testing.T, c *labtest.Cluster, n *labtest.Node) *api.No
 	}
 	n.Edit(n.Phase(api.PhaseHeld), func(spec *api.NodeFenceSpec) { spec.Approved = []string{"power"} })
 	if m.name == confirmed {
-		n.Edit(n.Phase(api.PhaseGaveUp), func(spec *api.NodeFenceSpec) { spec.Confirm = &api.Confirm{By: "admin", At: metav1.Now()} })
+		n.Edit(n.Phase(api.PhaseGaveUp), func(spec *api.NodeFenceSpec) {
+			spec.Confirm = &api.Confirm{By: "admin", At: metav1.Now()}
+			spec.Interventions = []api.Intervention{{Verb: api.VerbConfirm, By: "admin", At: metav1.Now(), Reason: "unplugged"}}
+		})
 	}
 	switch m.phase {
 	case api.PhaseFencing:

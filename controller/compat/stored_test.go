@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/keeperapi"
 	"github.com/nodefence/nodefence/test/lab"
 	"github.com/nodefence/nodefence/test/lab/labtest"
 )
@@ -82,6 +83,7 @@ func TestEveryReleasesFencesAreCarriedOn(t *testing.T) {
 			must(t, err)
 			wantLedgerUnderstood(t, ledger)
 			c.MustApply(string(ledger))
+			wantKeepersUnderstood(t, c, release)
 			var checks []func()
 			for _, file := range files {
 				checks = append(checks, restore(t, c, file))
@@ -112,7 +114,7 @@ func restore(t *testing.T, c *labtest.Cluster, file string) (check func()) {
 		return c.Client.Update(t.Context(), node, client.FieldOwner("nodefence"))
 	}))
 	stored := []byte(strings.ReplaceAll(string(s.Fence), s.Node.UID, string(n.Now().UID)))
-	create(t, c, stored)
+	create[api.NodeFence](t, c, stored)
 	switch s.Machine {
 	case hung:
 		n.Hang()
@@ -144,15 +146,15 @@ func restore(t *testing.T, c *labtest.Cluster, file string) (check func()) {
 	}
 }
 
-// create stores a fence with its status, and makes sure that neither the CRD nor the Go type loses any of it.
-func create(t *testing.T, c *labtest.Cluster, stored []byte) {
+// create stores an object with its status, and makes sure that neither the CRD nor the Go type loses any of it.
+func create[T api.NodeFence | keeperapi.Keeper](t *testing.T, c *labtest.Cluster, stored []byte) {
 	var fence, want, retyped unstructured.Unstructured
 	must(t, want.UnmarshalJSON(stored))
 	want.DeepCopyInto(&fence)
 	must(t, c.Client.Create(t.Context(), &fence))
 	fence.Object["status"] = want.DeepCopy().Object["status"]
 	must(t, c.Client.Status().Update(t.Context(), &fence))
-	var typed api.NodeFence
+	var typed T
 	must(t, json.Unmarshal(stored, &typed))
 	data, err := json.Marshal(typed)
 	must(t, err)
