@@ -9,9 +9,11 @@ spec:
   maxConcurrent: 1   # a Deployment that every node rejects must not cordon them all
   trigger:
     # These reasons are the node's fault; SysctlForbidden, for one, is the pod's. Only a ReplicaSet piles up failed pods.
+    # Counting thousands of them would pass CEL's limit on cost, so then the first one is enough.
     when: >-
-      node.ready && pods.filter(p, p.ownerKind == 'ReplicaSet' &&
-        p.reason in ['UnexpectedAdmissionError', 'OutOfcpu', 'OutOfmemory', 'OutOfpods']).size() >= 10
+      node.ready && [['UnexpectedAdmissionError', 'OutOfcpu', 'OutOfmemory', 'OutOfpods']].exists(reasons,
+        pods.size() > 1000 ? pods.exists(p, p.ownerKind == 'ReplicaSet' && p.reason in reasons)
+          : pods.filter(p, p.ownerKind == 'ReplicaSet' && p.reason in reasons).size() >= 10)
     for: 10s
   steps:
   - {name: cordon, agent: cordon}
