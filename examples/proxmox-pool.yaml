@@ -21,5 +21,4 @@ metadata: {name: proxmox-token, namespace: nodefence-system}
 stringData:
   token_id: fencer@pve!nodefence
   token_secret: change-me
-  ca: |
-    the contents of /etc/pve/pve-root-ca.pem
+  # Add ca, with the contents of /etc/pve/pve-root-ca.pem, unless a public issuer signed the hosts' certificates.

@@ -3,6 +3,7 @@ package examples_test
 import (
 	"context"
 	"errors"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -50,7 +51,7 @@ func proxmoxPool(t *testing.T, e *example) {
 	e.replace("pve1.example.com", dead.Address())
 	e.replace("pve2.example.com", cluster.Address())
 	e.replace("change-me", devices.Password)
-	e.fillBlock("the contents of /etc/pve/pve-root-ca.pem", cluster.CA())
+	e.replace("# Add ca", "ca: "+strconv.Quote(cluster.CA())+" #")
 	e.apply()
 
 	vm := cluster.VM(proxmoxmock.FirstID)
