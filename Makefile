@@ -10,7 +10,7 @@ TOOLS := $(CURDIR)/bin/tools
 # Prints a program's path, and installs it first if need be.
 install = $$(go run ./test/cmd/install $(1))
 
-.PHONY: help modules compile build demo test test-fast test-moto test-race lint generate check-generated simulate mutate model torture fuzz bench clean
+.PHONY: help modules compile build demo test test-fast test-moto test-race lint generate check-generated simulate mutate model torture test-postgres fuzz bench clean
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -51,6 +51,10 @@ model: ## Search the watchdog's model with Spin, and see each of its rules matte
 torture: ## Fail nodes 200 times in a lab, while killing and freezing nodefence
 	go run ./test/cmd/torture
 
+test-postgres: ## Fail nodes under PostgreSQL, and see that no commit is lost
+	go test -tags postgres -count=1 ./test/lab/postgres
+	go run ./test/cmd/bench -only postgres
+
 FUZZ_TIME ?= 30s
 fuzz: ## Fuzz each parser for FUZZ_TIME; `make test` runs only their seeds
 	@git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
@@ -63,15 +67,16 @@ bench: ## Measure failovers, and write the figures into docs/performance.md
 
 # Fills the build cache, so that tests and linters which run side by side do not each compile the same packages.
 compile: modules
-	@go list -export -deps -test -tags dist,vms,moto,capi,upgrade ./... >/dev/null
+	@go list -export -deps -test -tags dist,vms,moto,capi,upgrade,postgres ./... >/dev/null
 
 # Tests build an agent in a module of its own without the network, which takes every go.mod in our graph.
 modules:
 	@go mod download && go mod graph >/dev/null
 
-lint: ## Run go vet and golangci-lint on all code
-	go vet -tags dist,vms,moto,capi,upgrade ./...
-	$(call install,golangci-lint) run --build-tags dist,vms,moto,capi,upgrade ./...
+lint: ## Run go vet and golangci-lint on all code, and actionlint on the workflow
+	$(call install,actionlint) -shellcheck= -pyflakes=
+	go vet -tags dist,vms,moto,capi,upgrade,postgres ./...
+	$(call install,golangci-lint) run --build-tags dist,vms,moto,capi,upgrade,postgres ./...
 
 generate: $(TOOLS)/controller-gen $(TOOLS)/protoc-gen-go $(TOOLS)/protoc-gen-go-grpc ## Make the generated code and manifests
 	$(TOOLS)/controller-gen object crd paths=./crds/... paths=./internal/attemptapi paths=./internal/keeperapi output:crd:dir=crds/manifests

@@ -16,6 +16,8 @@ const (
 	prometheusVersion = "2.42.0"
 	linterVersion     = "2.12.2"
 	motoVersion       = "5.1.22"
+	actionlintVersion = "1.7.12"
+	syftVersion       = "1.44.0"
 	bufVersion        = "1.66.0"
 	platform          = runtime.GOOS + "-" + runtime.GOARCH
 )
@@ -47,11 +49,33 @@ var bundles = []bundle{
 	{
 		name:     "prometheus-" + prometheusVersion,
 		programs: []string{"prometheus", "promtool"},
-		debian:   "prometheus", // conda-forge's has no promtool
+		debian:   &unpacked{packages: []string{"prometheus"}, bin: "usr/bin"}, // conda-forge's has no promtool
 		releases: github("prometheus/prometheus", prometheusVersion,
 			"prometheus-"+prometheusVersion+"."+platform+".tar.gz", "sha256sums.txt"),
 	},
-	{name: "openssh", programs: []string{"sshd"}, debian: "openssh-server"},
+	{name: "openssh", programs: []string{"sshd"}, debian: &unpacked{packages: []string{"openssh-server"}, bin: "usr/sbin"}},
+	{
+		name:     "postgresql-15",
+		programs: []string{"postgres", "pg_amcheck"},
+		debian: &unpacked{
+			packages: []string{"postgresql-15", "postgresql-client-15"}, bin: "usr/lib/postgresql/15/bin",
+			libraries: []string{"libicu72", "libpq5", "libxml2", "tzdata"},
+		},
+	},
+	{
+		name:     "actionlint-" + actionlintVersion,
+		programs: []string{"actionlint"},
+		conda:    []string{"actionlint=" + actionlintVersion},
+		releases: github("rhysd/actionlint", actionlintVersion,
+			"actionlint_"+actionlintVersion+"_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz", "actionlint_"+actionlintVersion+"_checksums.txt"),
+	},
+	{
+		name:     "syft-" + syftVersion,
+		programs: []string{"syft"},
+		conda:    []string{"syft=" + syftVersion},
+		releases: github("anchore/syft", syftVersion,
+			"syft_"+syftVersion+"_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz", "syft_"+syftVersion+"_checksums.txt"),
+	},
 	{
 		name:     "golangci-lint-" + linterVersion,
 		programs: []string{"golangci-lint"},

@@ -68,12 +68,22 @@ func InstallDebian(ctx context.Context, packages ...string) error {
 	return run(ctx, install...)
 }
 
-// unpackFromDebian does not install the package, as that would start its service.
-func (b bundle) unpackFromDebian(ctx context.Context, prefix string) error {
+// unpacked are Debian packages that are not installed, as that would start their services.
+type unpacked struct {
+	packages []string
+	// bin is their folder of programs, and libraries are the packages that those need installed.
+	bin       string
+	libraries []string
+}
+
+func (u unpacked) unpack(ctx context.Context, prefix string) error {
+	if err := InstallDebian(ctx, u.libraries...); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(prefix, 0o750); err != nil {
 		return err
 	}
-	download := []string{"env", "--chdir", prefix, "apt-get", "download", b.debian}
+	download := append([]string{"env", "--chdir", prefix, "apt-get", "download"}, u.packages...)
 	err := run(ctx, download...)
 	if err != nil {
 		// A fresh machine has no package lists, or stale ones.
@@ -85,14 +95,12 @@ func (b bundle) unpackFromDebian(ctx context.Context, prefix string) error {
 		return err
 	}
 	archives, _ := filepath.Glob(filepath.Join(prefix, "*.deb"))
-	if err := run(ctx, slices.Concat([]string{"dpkg-deb", "--extract"}, archives, []string{prefix})...); err != nil {
-		return err
+	for _, archive := range archives {
+		if err := run(ctx, "dpkg-deb", "--extract", archive, prefix); err != nil {
+			return err
+		}
 	}
-	folder := "usr/bin"
-	if exists(filepath.Join(prefix, "usr/sbin", b.programs[0])) {
-		folder = "usr/sbin"
-	}
-	return os.Symlink(folder, filepath.Join(prefix, "bin"))
+	return os.Symlink(u.bin, filepath.Join(prefix, "bin"))
 }
 
 func aptCommand(ctx context.Context) (argv []string, ok bool) {

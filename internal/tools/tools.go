@@ -37,8 +37,8 @@ type bundle struct {
 	name     string // the folder in the cache; it holds the version, so a new pin installs afresh
 	programs []string
 	conda    []string
-	debian   string // a package to unpack, in place of conda's
-	module   string // or the Go module of the one program, as PATH@VERSION
+	debian   *unpacked // in place of conda's
+	module   string    // or the Go module of the one program, as PATH@VERSION
 	releases []release
 }
 
@@ -87,8 +87,8 @@ func (b bundle) pinned(ctx context.Context, program string) (string, error) {
 func (b bundle) install(ctx context.Context, prefix string) error {
 	var failures []error
 	packaged := b.installFromConda
-	if b.debian != "" {
-		packaged = b.unpackFromDebian
+	if b.debian != nil {
+		packaged = b.debian.unpack
 	} else if b.module != "" {
 		packaged = b.buildFromModule
 	}

@@ -19,6 +19,9 @@ import (
 
 const writerImage = "lab.invalid/writer:dev"
 
+// VolumePath is where a StatefulSet's container has its volume.
+const VolumePath = "/lab-volume"
+
 // StatefulSetOptions describe a StatefulSet of one pod, in the default namespace.
 type StatefulSetOptions struct {
 	Name string
@@ -50,24 +53,34 @@ func (l *Lab) AddStatefulSet(ctx context.Context, options StatefulSetOptions) (*
 		command = []string{filepath.Join(bin, "writer")}
 	}
 	l.Fleet.SetImage(writerImage, kubelet.Image{Entrypoint: command, HostPrograms: true})
-	s := &StatefulSet{lab: l, name: options.Name, File: filepath.Join(l.Dir(), options.Name+".writes")}
-	if err := os.RemoveAll(s.File); err != nil { // an earlier lab may have used this folder
+	file := filepath.Join(l.Dir(), options.Name+".writes")
+	if err := os.RemoveAll(file); err != nil { // an earlier lab may have used this folder
 		return nil, err
 	}
-	var objects []client.Object
-	if options.Volume {
-		objects = volumeAndClaim(options.Name)
+	s, err := l.AddStatefulSetOf(ctx, options, corev1.Container{Name: "writer", Image: writerImage, Args: []string{file, "$(NODE)"}})
+	if err != nil {
+		return nil, err
 	}
-	for _, object := range append(objects, statefulSet(options, s.File)) {
-		if err := l.Client.Create(ctx, object); err != nil {
-			return nil, err
-		}
-	}
+	s.File = file
 	pod, err := s.AwaitMove(ctx, "")
 	if err == nil && pod.Spec.NodeName != options.Node {
 		err = fmt.Errorf("pod %s runs on %s: the scheduler found %s unfit for it", pod.Name, pod.Spec.NodeName, options.Node)
 	}
 	return s, err
+}
+
+// AddStatefulSetOf runs another container in the writer's place, with its node's name in $(NODE). It waits for nothing.
+func (l *Lab) AddStatefulSetOf(ctx context.Context, options StatefulSetOptions, container corev1.Container) (*StatefulSet, error) {
+	var objects []client.Object
+	if options.Volume {
+		objects = volumeAndClaim(options.Name)
+	}
+	for _, object := range append(objects, statefulSet(options, container)) {
+		if err := l.Client.Create(ctx, object); err != nil {
+			return nil, err
+		}
+	}
+	return &StatefulSet{lab: l, name: options.Name}, nil
 }
 
 // Pod reads the StatefulSet's pod from the API server.
@@ -102,7 +115,8 @@ func (s *StatefulSet) Writers() ([]writes.Writer, error) { return writes.Writers
 // Overlaps returns the pairs of writers that were at work at the same time. Safe fencing leaves none.
 func (s *StatefulSet) Overlaps() ([]writes.Overlap, error) { return writes.Overlaps(s.File) }
 
-func statefulSet(options StatefulSetOptions, file string) *appsv1.StatefulSet {
+func statefulSet(options StatefulSetOptions, container corev1.Container) *appsv1.StatefulSet {
+	container.Env = append(container.Env, corev1.EnvVar{Name: "NODE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}})
 	labels := map[string]string{"app": options.Name}
 	preferred := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{options.Node}}
 	pod := corev1.PodSpec{
@@ -113,15 +127,12 @@ func statefulSet(options StatefulSetOptions, file string) *appsv1.StatefulSet {
 			}},
 		}},
 		AutomountServiceAccountToken: new(false),
-		Containers: []corev1.Container{{
-			Name: "writer", Image: writerImage, Args: []string{file, "$(NODE)"},
-			Env: []corev1.EnvVar{{Name: "NODE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}}},
-		}},
+		Containers:                   []corev1.Container{container},
 	}
 	if options.Volume {
 		claim := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: options.Name}
 		pod.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: claim}}}
-		pod.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "data", MountPath: "/lab-volume"}}
+		pod.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "data", MountPath: VolumePath}}
 	}
 	return &appsv1.StatefulSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: options.Name},

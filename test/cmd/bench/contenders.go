@@ -41,6 +41,11 @@ func (a *arena) playFloor(ctx context.Context, v *victim, due time.Time) error {
 	} else if err := connect(v).switchOff(ctx, due); err != nil {
 		return err
 	}
+	return a.release(ctx, v)
+}
+
+// release taints the victim and force-deletes its pods, with no proof.
+func (a *arena) release(ctx context.Context, v *victim) error {
 	if err := a.taint(ctx, v); err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ type suite struct {
 }
 
 var suites = []suite{
+	{"postgres", database},
 	{"failover", failover}, {"rack", rack}, {"latency", latency}, {"executor", lostExecutor},
 	{"keeper", oneKeeper}, {"scale", scale}, {"witness", witness}, {"disarm", disarm},
 }
@@ -44,7 +45,7 @@ func main() {
 	flag.IntVar(&b.largest, "nodes", 5000, "nodes in the largest cluster")
 	flag.StringVar(&b.logs, "logs", "", "a folder to keep each lab's logs in, with an audit log that times every request")
 	flag.StringVar(&b.binaries, "binaries", "", "a folder with the programs that make build makes; by default they are built from this checkout")
-	only := flag.String("only", "", "some of failover, rack, latency, executor, keeper, scale, witness and disarm, with commas")
+	only := flag.String("only", "", "some of postgres, failover, rack, latency, executor, keeper, scale, witness and disarm, with commas")
 	docs := flag.String("docs", "", "the folder whose performance.md gets the tables and the plot")
 	flag.Parse()
 	log.SetFlags(log.Ltime)

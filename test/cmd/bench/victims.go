@@ -19,6 +19,8 @@ type cast struct {
 	nodes, pods int
 	// kept gives each a keeper, and stateful a StatefulSet with a volume in place of the pods.
 	kept, stateful bool
+	// place, if set, puts some other workload on each.
+	place func(*victim) error
 }
 
 // A victim is one of a cast.
@@ -52,9 +54,12 @@ func (a *arena) addVictims(ctx context.Context, c cast) ([]*victim, error) {
 		if v.bmc, err = n.Redfish(); err != nil {
 			return err
 		}
-		if c.stateful {
+		switch {
+		case c.place != nil:
+			err = c.place(v)
+		case c.stateful:
 			err = a.addStatefulSet(ctx, v)
-		} else {
+		default:
 			v.pods, err = a.addPods(ctx, n, c.pods)
 		}
 		if err == nil {

@@ -40,6 +40,7 @@ func (c *container) command(image Image, env environment) (process.Spec, error) 
 		local[name] = c.relocate(image, value)
 	}
 	spec := process.Spec{Path: path, Args: argv[1:], Dir: p.local(cmp.Or(c.spec.WorkingDir, "/")), Log: p.node.fleet.LogPath(p.spec, c.spec.Name)}
+	spec.Isolated = image.Isolated
 	for _, name := range slices.Sorted(maps.Keys(local)) {
 		spec.Env = append(spec.Env, name+"="+local[name])
 	}

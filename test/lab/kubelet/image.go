@@ -23,6 +23,8 @@ type Image struct {
 	HostPrograms bool
 	// StandIns replace programs that would ask this machine's kernel about the node. It maps their base names to paths.
 	StandIns map[string]string
+	// Isolated makes each container PID 1 of namespaces of its own, which takes root or user namespaces.
+	Isolated bool
 	// Pause makes containers that are Running, without a process, until they are stopped.
 	Pause bool
 }

@@ -20,13 +20,16 @@ type Spec struct {
 	Env  []string // the whole environment; nothing is inherited
 	Dir  string
 	Log  string // a file that standard output and error are appended to
+	// Isolated gives it PID, IPC and mount namespaces of its own, which takes root or user namespaces.
+	Isolated bool
 }
 
 // A Process leads a session of its own. As in a container, its descendants are frozen with it and end with it.
 type Process struct {
-	cmd  *exec.Cmd
-	log  string
-	done chan struct{}
+	cmd      *exec.Cmd
+	log      string
+	isolated bool
+	done     chan struct{}
 
 	mu    sync.Mutex
 	ended bool // the ID may now belong to someone else
@@ -48,10 +51,13 @@ func Start(spec Spec) (*Process, error) {
 		Env: append([]string{}, spec.Env...), Dir: spec.Dir, Stdout: log, Stderr: log,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL},
 	}
+	if spec.Isolated {
+		isolate(cmd.SysProcAttr)
+	}
 	if err := r.start(cmd); err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: cmd, log: spec.Log, done: make(chan struct{})}
+	p := &Process{cmd: cmd, log: spec.Log, isolated: spec.Isolated, done: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // ExitCode reports the outcome
 		p.mu.Lock()
@@ -120,20 +126,37 @@ func Tail(path string, lines int) string {
 func (p *Process) signalAll(signal syscall.Signal) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.ended {
+	switch {
+	case p.ended:
+	case !p.isolated:
 		signalSession(p.PID(), signal)
+	case signal == syscall.SIGKILL:
+		// A namespace ends with its first process. The others must not live to notice that.
+		signalNamespace(p.PID(), syscall.SIGSTOP)
+		_ = p.cmd.Process.Kill()
+	default:
+		signalNamespace(p.PID(), signal)
 	}
 }
 
 // signalSession also reaches descendants that made process groups of their own, as plugins do.
 func signalSession(session int, signal syscall.Signal) {
 	_ = syscall.Kill(-session, signal)
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && sessionOf(pid) == session {
+	for _, pid := range allProcesses() {
+		if sessionOf(pid) == session {
 			_ = syscall.Kill(pid, signal)
 		}
 	}
+}
+
+func allProcesses() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
 func sessionOf(pid int) int {
