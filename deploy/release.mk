@@ -14,21 +14,27 @@ DIST_DIR ?= dist
 # Set it to nothing to reuse the build cache of `make build`.
 RELEASE_GO_FLAGS ?= -trimpath
 
-release = go run ./deploy/internal/cmd/release -version '$(RELEASE_VERSION)' -go-flags '$(RELEASE_GO_FLAGS)'
+release = go run ./deploy/internal/cmd/release -version '$(RELEASE_VERSION)' -go-flags '$(RELEASE_GO_FLAGS)' -dir '$(DIST_DIR)' \
+	-images '$(IMAGES)' -image-platforms '$(IMAGE_PLATFORMS)' -registry '$(REGISTRY)' -dist-platforms '$(DIST_PLATFORMS)' -url '$(DIST_URL)'
+needs_version = $(if $(and $(REGISTRY),$(filter $(DEVELOPMENT_VERSION),$(RELEASE_VERSION))),$(error pushing to $(REGISTRY) needs a VERSION, such as VERSION=v0.1.0))
 
-.PHONY: manifests images dist test-dist test-vms test-upgrade
+.PHONY: manifests images dist release test-dist test-vms test-upgrade
 
 manifests: ## Make deploy/manifests from the chart
 	go run ./deploy/internal/cmd/manifests
 
 images: ## Write OCI archives to dist/images, and push them if REGISTRY and VERSION are given
-	$(if $(and $(REGISTRY),$(filter $(DEVELOPMENT_VERSION),$(RELEASE_VERSION))),$(error pushing to $(REGISTRY) needs a VERSION, such as VERSION=v0.1.0))
-	$(release) -dir '$(DIST_DIR)/images' -platforms '$(IMAGE_PLATFORMS)' -images '$(IMAGES)' -registry '$(REGISTRY)' images
+	$(needs_version)
+	$(release) images
 
 dist: ## Write the archives, the chart, the krew manifest and checksums to dist
-	$(release) -dir '$(DIST_DIR)' -platforms '$(DIST_PLATFORMS)' -url '$(DIST_URL)' dist
+	$(release) dist
 
-test-dist: ## Fence a lab node with what `make dist` and `go install` give, and try the ClusterLabs image
+release: ## Push the images and the chart to REGISTRY, and write the files to publish at DIST_URL to dist/VERSION
+	$(needs_version)
+	$(release) publish
+
+test-dist: ## Release to a registry on loopback, fence a lab node with that and with `go install`, and try the ClusterLabs image
 	CGO_ENABLED=0 go test -tags dist -count=1 -timeout 60m -v ./test/dist
 
 test-vms: ## Fence QEMU guests that run real kubelets and our images

@@ -1,7 +1,7 @@
 # As a subchart, it also accepts the values enabled and global.
 
 image:
-  # Required: the REGISTRY that `make images` pushed to.
+  # The REGISTRY that `make images` pushed to. Only a published chart has a default.
   registry: ""
   # The VERSION that it was given. The default is the chart's appVersion.
   tag: ""

@@ -28,13 +28,10 @@ assert ssl.create_default_context().cert_store_stats()["x509_ca"] > 50
 assert open(requests.certs.where()).read()
 `
 
-func TestSlimmedClusterLabsImageRunsEveryAgentInTheCatalog(t *testing.T) {
-	source := clone(t)
-	root := unpackImage(t, filepath.Join(release(t, source, "images", "IMAGES=clusterlabs"), "images", "nodefence-clusterlabs.tar"))
-	content, err := os.ReadFile(filepath.Join(source, "controller/internal/catalog/data/clusterlabs.json"))
-	must(t, err)
+func checkClusterLabs(t *testing.T, source string) {
+	root := unpackImage(t, filepath.Join(source, "dist/images/nodefence-clusterlabs.tar"))
 	var catalog []struct{ Name string }
-	must(t, json.Unmarshal(content, &catalog))
+	must(t, json.Unmarshal(read(t, source, "controller/internal/catalog/data/clusterlabs.json"), &catalog))
 	if len(catalog) == 0 {
 		t.Fatal("the catalog is empty")
 	}

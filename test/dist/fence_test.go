@@ -21,11 +21,14 @@ import (
 
 const module = "github.com/nodefence/nodefence"
 
-func TestReleasedProgramsFenceANodeWithThePackagedChart(t *testing.T) {
+func TestWhatATagPublishesIsWholeAndFencesANode(t *testing.T) {
 	source := clone(t)
-	dist := release(t, source, "dist")
-	run(t, dist, nil, "sha256sum", "--check", "--strict", "SHA256SUMS")
-	chart := filepath.Join(dist, "nodefence-"+version[1:]+".tgz")
+	release := publish(t, source)
+	dist, chart := release.files, release.chart
+	t.Run("checksums", release.checkSums)
+	t.Run("images", release.checkImages)
+	t.Run("bills of materials", release.checkBills)
+	t.Run("the slimmed ClusterLabs image runs every agent in the catalog", func(t *testing.T) { checkClusterLabs(t, source) })
 
 	t.Run("from the archives", func(t *testing.T) {
 		bin := t.TempDir()

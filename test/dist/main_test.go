@@ -6,8 +6,6 @@ package dist_test
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -39,14 +37,4 @@ func clone(t *testing.T) string {
 	dir := t.TempDir()
 	run(t, ".", nil, "git", "clone", "--quiet", "../..", dir)
 	return dir
-}
-
-// release runs a target for this machine's platform, with the build cache that is already warm, and returns dist.
-func release(t *testing.T, clone string, args ...string) string {
-	platform := "linux/" + runtime.GOARCH
-	run(t, clone, nil, append([]string{
-		"make", "-f", "deploy/release.mk", "VERSION=" + version, "REGISTRY=", "DIST_DIR=dist", "RELEASE_GO_FLAGS=",
-		"DIST_PLATFORMS=" + platform, "IMAGE_PLATFORMS=" + platform,
-	}, args...)...)
-	return filepath.Join(clone, "dist")
 }

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/nodefence/nodefence/deploy/internal/build"
-	"github.com/nodefence/nodefence/deploy/packaging/command"
 )
 
 // Options say what to make.
@@ -23,16 +22,30 @@ type Options struct {
 	Dir       string
 	// URL is where the files will be published, if that is known.
 	URL string
+	// Registry, if set, is the chart's default for image.registry.
+	Registry string
 }
+
+// Files holds contents by their names.
+type Files map[string][]byte
 
 // Make writes the files. It writes none unless all could be made.
 func Make(ctx context.Context, o Options, report io.Writer) error {
-	files := map[string][]byte{}
+	files, err := Build(ctx, o)
+	if err != nil {
+		return err
+	}
+	return files.Write(o.Dir, report)
+}
+
+// Build makes all but the checksums.
+func Build(ctx context.Context, o Options) (Files, error) {
+	files := Files{}
 	var plugins []plugin
 	for _, platform := range o.Platforms {
 		name, content, err := o.archive(ctx, build.CLI, platform, build.CLI)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		files[name] = content
 		plugins = append(plugins, plugin{platform, name, sha256.Sum256(content)})
@@ -40,25 +53,27 @@ func Make(ctx context.Context, o Options, report io.Writer) error {
 			continue
 		}
 		if name, content, err = o.archive(ctx, "nodefence", platform, build.Controller, build.Executor, build.Agents, build.Keeper); err != nil {
-			return err
+			return nil, err
 		}
 		files[name] = content
 	}
-	name, chart, err := o.chart(ctx)
-	if err != nil {
-		return err
-	}
-	files[name] = chart
 	files["nodefence.yaml"] = o.krewManifest(plugins) // krew wants the plugin's name
+	var err error
+	files[o.ChartFile()], err = o.chart(ctx)
+	return files, err
+}
+
+// Write adds the checksums, and writes everything into a folder.
+func (files Files) Write(dir string, report io.Writer) error {
 	files["SHA256SUMS"] = checksums(files)
-	if err := os.MkdirAll(o.Dir, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := os.WriteFile(filepath.Join(o.Dir, name), files[name], 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, name), files[name], 0o644); err != nil {
 			return err
 		}
-		fmt.Fprintln(report, filepath.Join(o.Dir, name))
+		fmt.Fprintln(report, filepath.Join(dir, name))
 	}
 	return nil
 }
@@ -79,24 +94,9 @@ func (o Options) archive(ctx context.Context, prefix string, platform build.Plat
 	return strings.Join([]string{prefix, o.Version, platform.OS, platform.Arch}, "_") + suffix, content, err
 }
 
-func (o Options) chart(ctx context.Context) (name string, content []byte, err error) {
-	dir, err := os.MkdirTemp("", "chart")
-	if err != nil {
-		return "", nil, err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	chart := filepath.Join(o.Root, "deploy/chart")
-	if _, err := command.Helm(ctx, "package", chart, "--version", o.bareVersion(), "--app-version", o.Version, "--destination", dir); err != nil {
-		return "", nil, err
-	}
-	name = "nodefence-" + o.bareVersion() + ".tgz"
-	content, err = os.ReadFile(filepath.Join(dir, name))
-	return name, content, err
-}
-
 func (o Options) bareVersion() string { return strings.TrimPrefix(o.Version, "v") }
 
-func checksums(files map[string][]byte) (list []byte) {
+func checksums(files Files) (list []byte) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		list = fmt.Appendf(list, "%x  %s\n", sha256.Sum256(files[name]), name)
 	}

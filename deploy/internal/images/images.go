@@ -45,40 +45,65 @@ type Options struct {
 	ClusterLabs func(context.Context) (tree.Tree, error)
 }
 
+// An Image is one name for the images of several architectures.
+type Image struct {
+	Tag   name.Tag
+	Index v1.ImageIndex
+	// Pinned is the tag with its digest.
+	Pinned string
+}
+
 // Make writes the archives, then pushes. It pushes nothing unless every image could be built.
 func Make(ctx context.Context, o Options, report io.Writer) error {
+	built, err := Build(ctx, o, report)
+	if err != nil || o.Registry == "" {
+		return err
+	}
+	if err := Push(ctx, o, built); err != nil {
+		return err
+	}
+	fmt.Fprintf(report, "pushed; install with --set-string image.registry=%s,image.tag=%s\n", o.Registry, o.Version)
+	return nil
+}
+
+// Build writes the archives.
+func Build(ctx context.Context, o Options, report io.Writer) (built []Image, err error) {
 	tags, err := o.tags()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := os.MkdirAll(o.Dir, 0o755); err != nil {
-		return err
+		return nil, err
 	}
 	a := assembler{Options: o, layers: map[string]v1.Layer{}}
-	built := map[name.Reference]remote.Taggable{}
 	for i, image := range o.Images {
 		index, err := a.index(ctx, image)
 		if err != nil {
-			return fmt.Errorf("building the image %s: %w", image, err)
+			return nil, fmt.Errorf("building the image %s: %w", image, err)
 		}
 		digest, err := index.Digest()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		path := filepath.Join(o.Dir, "nodefence-"+image+".tar")
 		if err := oci.WriteArchive(path, tags[i], index); err != nil {
-			return err
+			return nil, err
 		}
-		built[tags[i]] = index
-		fmt.Fprintf(report, "%s  %s@%s\n", path, tags[i], digest)
+		built = append(built, Image{tags[i], index, fmt.Sprintf("%s@%s", tags[i], digest)})
+		fmt.Fprintf(report, "%s  %s\n", path, built[i].Pinned)
 	}
-	if o.Registry == "" {
-		return nil
+	return built, nil
+}
+
+// Push pushes what Build made.
+func Push(ctx context.Context, o Options, built []Image) error {
+	indexes := map[name.Reference]remote.Taggable{}
+	for _, image := range built {
+		indexes[image.Tag] = image.Index
 	}
-	if err := remote.MultiWrite(built, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+	if err := remote.MultiWrite(indexes, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
 		return fmt.Errorf("pushing to %s: %w\ncheck REGISTRY, and log in with docker login or podman login; the archives are in %s", o.Registry, err, o.Dir)
 	}
-	fmt.Fprintf(report, "pushed; install with --set-string image.registry=%s,image.tag=%s\n", o.Registry, o.Version)
 	return nil
 }
 

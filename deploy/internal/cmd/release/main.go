@@ -1,4 +1,4 @@
-// Command release is behind `make images` and `make dist`. It runs in the root of the checkout.
+// Command release is behind `make images`, `make dist` and `make release`. It runs in the root of the checkout.
 package main
 
 import (
@@ -8,21 +8,24 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 
 	"github.com/nodefence/nodefence/deploy/internal/build"
 	"github.com/nodefence/nodefence/deploy/internal/dist"
 	"github.com/nodefence/nodefence/deploy/internal/images"
+	"github.com/nodefence/nodefence/deploy/internal/publish"
 )
 
 var (
-	version   = flag.String("version", "", "the version of the programs, the images and the chart")
-	platforms = flag.String("platforms", "", "OS/ARCH pairs")
-	dir       = flag.String("dir", "", "the folder to write to")
-	goFlags   = flag.String("go-flags", "", "flags for go build")
-	names     = flag.String("images", strings.Join(images.Names, " "), "the images to build")
-	registry  = flag.String("registry", "", "where to push the images")
-	url       = flag.String("url", "", "where the archives will be published")
+	version        = flag.String("version", "", "the version of the programs, the images and the chart")
+	imagePlatforms = flag.String("image-platforms", "", "OS/ARCH pairs for the images")
+	distPlatforms  = flag.String("dist-platforms", "", "OS/ARCH pairs for the archives")
+	dir            = flag.String("dir", "", "the folder to write to")
+	goFlags        = flag.String("go-flags", "", "flags for go build")
+	names          = flag.String("images", strings.Join(images.Names, " "), "the images to build")
+	registry       = flag.String("registry", "", "where to push the images")
+	url            = flag.String("url", "", "where the archives will be published")
 )
 
 func main() {
@@ -41,17 +44,26 @@ func run(ctx context.Context, what string) error {
 	if err != nil {
 		return err
 	}
-	targets, err := build.ParsePlatforms(*platforms)
+	imageTargets, err := build.ParsePlatforms(*imagePlatforms)
 	if err != nil {
 		return err
 	}
+	distTargets, err := build.ParsePlatforms(*distPlatforms)
+	if err != nil {
+		return err
+	}
+	forImages := images.Options{
+		Release: release, Images: build.Words(*names), Platforms: imageTargets, Dir: filepath.Join(*dir, "images"), Registry: *registry,
+		ClusterLabs: images.DebianClusterLabs,
+	}
+	forDist := dist.Options{Release: release, Platforms: distTargets, Dir: *dir, URL: *url}
 	switch what {
 	case "images":
-		return images.Make(ctx, images.Options{
-			Release: release, Images: build.Words(*names), Platforms: targets, Dir: *dir, Registry: *registry, ClusterLabs: images.DebianClusterLabs,
-		}, os.Stdout)
+		return images.Make(ctx, forImages, os.Stdout)
 	case "dist":
-		return dist.Make(ctx, dist.Options{Release: release, Platforms: targets, Dir: *dir, URL: *url}, os.Stdout)
+		return dist.Make(ctx, forDist, os.Stdout)
+	case "publish":
+		return publish.Make(ctx, forImages, forDist, os.Stdout)
 	}
-	return errors.New("usage: release [flags] images|dist")
+	return errors.New("usage: release [flags] images|dist|publish")
 }
