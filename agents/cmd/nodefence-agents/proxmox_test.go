@@ -74,6 +74,8 @@ func TestProxmoxTakesNoRestoredCopyForTheVM(t *testing.T) {
 	original.Edit(func(vm *proxmoxmock.State) { vm.Machine = devices.NewFake("renamed", nodeUUID) })
 	restored.Crash()
 	p.check("off").retried("may be only a copy", "VM 101 on pve2")
+	cluster.VM(firstVM).Edit(func(vm *proxmoxmock.State) { vm.Machine = devices.NewFake("a-running-copy", nodeUUID) })
+	p.run("off").retried("VM 101 on pve2 could be the node's")
 	same(t, "commands", cluster.Posts())
 }
 

@@ -1,7 +1,6 @@
 package proxmox
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -34,6 +33,12 @@ type vm struct {
 
 func (v vm) String() string { return fmt.Sprintf("VM %s on %s", v.ID, v.Host) }
 func (v vm) path() string   { return "/nodes/" + url.PathEscape(v.Host) + "/qemu/" + v.ID.String() }
+
+func (v vm) namedAfter(node string) bool {
+	name, _, _ := strings.Cut(v.Name, ".")
+	node, _, _ = strings.Cut(node, ".")
+	return strings.EqualFold(name, node)
+}
 
 func (s *server) list(ctx context.Context) ([]vm, error) {
 	all, err := get[[]vm](ctx, s, "/cluster/resources?type=vm")
@@ -68,7 +73,7 @@ func wanted(req sdk.Request) (id, uuid string) {
 }
 
 // search reads every VM's UUID, since one that was restored from a backup shares its original's. If it could not read
-// them all, doubt says why. That is an error if one of the unread has the name of the match or of the node.
+// them all, doubt says why. That is an error unless the match, and none of the unread, is named after the node.
 func (s *server) search(ctx context.Context, vms []vm, node, uuid string) (match vm, doubt, err error) {
 	if smbios.Forms(uuid) == nil {
 		return match, nil, sdk.Fatal(fmt.Errorf("node %s reports no system UUID to find its VM by: set vmid, and verify_identity=false", node))
@@ -88,13 +93,13 @@ func (s *server) search(ctx context.Context, vms []vm, node, uuid string) (match
 			continue
 		}
 		doubt = fmt.Errorf("%s could be the node's, and cannot be read: %w", v, failures[i])
-		if v.Name == node || v.Name == match.Name {
+		if v.namedAfter(node) || !match.namedAfter(node) {
 			return match, nil, doubt
 		}
 	}
 	if matches == nil {
-		err = cmp.Or(doubt, fmt.Errorf("none of the %d VMs at %s has the UUID %s: check that both the token and its user have VM.Audit on the node's VM",
-			len(vms), s.URL.Host, uuid))
+		err = fmt.Errorf("none of the %d VMs at %s has the UUID %s: check that both the token and its user have VM.Audit on the node's VM",
+			len(vms), s.URL.Host, uuid)
 	}
 	return match, doubt, err
 }
