@@ -88,7 +88,7 @@ spec:
               replaceAfter:
                 description: |-
                   ReplaceAfter asks Cluster API to replace a Machine whose node is not Ready this long after its workloads were
-                  released. Without it, none is replaced. It does nothing for a NodeHealthCheck.
+                  released and it was switched on. Without it, none is replaced. It does nothing for a NodeHealthCheck.
                 maxLength: 32
                 pattern: ^(0|([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4})$
                 type: string

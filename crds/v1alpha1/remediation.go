@@ -47,7 +47,7 @@ type RemediationSpec struct {
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
 	// ReplaceAfter asks Cluster API to replace a Machine whose node is not Ready this long after its workloads were
-	// released. Without it, none is replaced. It does nothing for a NodeHealthCheck.
+	// released and it was switched on. Without it, none is replaced. It does nothing for a NodeHealthCheck.
 	// +optional
 	ReplaceAfter Duration `json:"replaceAfter,omitempty"`
 }

@@ -56,7 +56,7 @@ func (f *Of) absorbAttempt(s *fence.Step, job *notes.OpenJob, a *attemptapi.Fenc
 	}
 	if status.Claimed && !job.Recorded {
 		f.begin(s, job)
-		if status.Acted && s.Effect == api.EffectStop && s.Stage == api.StageFence {
+		if status.Acted && s.Effect == api.EffectStop && s.Stage == api.StageFence && (!f.HoldsOff(s) || f.Status.ReleasedAt == nil) {
 			// A heartbeat from before this off is no return. Taken for one, it would let a second fence switch the
 			// machine off again as it boots.
 			f.Status.StoppedHeartbeat, f.Status.ReturnedAt = "", nil

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/text"
 	"github.com/nodefence/nodefence/sdk"
@@ -35,10 +34,6 @@ func (b *build) layOut(steps []*step, whole place) []api.PlannedStep {
 			if part.on != nil {
 				on := b.planned(part, part.onName, *part.on)
 				on.Reverses = part.firstName
-				if part.isBuiltin(plan.Metal3Agent) {
-					// The fence can do without the hold, but the machine cannot run with it.
-					on.Optional, on.Retries = false, b.settings.Retries
-				}
 				ons = append(ons, on)
 			}
 		}

@@ -20,7 +20,7 @@ func TestMetal3FollowsThePowerStep(t *testing.T) {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 		hold, reboots := p.Steps[0], len(p.Steps) > 3
-		if !hold.Optional || hold.Retries != 0 || hold.Proves || (hold.Undo == "on") == reboots || reboots && (p.Steps[3].Optional || p.Steps[3].Retries == 0) {
+		if !hold.Optional || hold.Retries != 0 || hold.Proves || (hold.Undo == "on") == reboots || reboots && (!p.Steps[3].Optional || p.Steps[3].Retries != 0) {
 			t.Errorf("%s: got %+v", want, p.Steps)
 		}
 	}

@@ -28,6 +28,7 @@ var events = []event{
 	{`the keeper stops`, func(h *harness, _ string) { h.keeperLost = h.now }},
 	{`the device at (\S+) stops answering`, func(h *harness, address string) { h.deadAddress = api.Value(address) }},
 	{`the node heartbeats again`, func(h *harness, _ string) { h.revive() }},
+	{`the node heartbeats, but is not Ready`, func(h *harness, _ string) { h.unready = true; h.revive() }},
 	{`the node has booted`, func(h *harness, _ string) { h.boots++; h.revive() }},
 	{`the node gets the label (\S+)`, func(h *harness, key string) { h.node.Labels[key] = "true"; h.readNode() }},
 	{`the node loses the label (\S+)`, func(h *harness, key string) { delete(h.node.Labels, key); h.readNode() }},
@@ -48,6 +49,11 @@ var events = []event{
 		h.tell(func(s *api.NodeFenceSpec) { s.Approved = append(s.Approved, step) })
 	}},
 	{`a person cancels`, func(h *harness, _ string) { h.tell(func(s *api.NodeFenceSpec) { s.Cancel = true }) }},
+	{`a person (sets|unsets) the hold`, func(h *harness, verb string) { h.tell(func(s *api.NodeFenceSpec) { s.Hold = verb == "sets" }) }},
+	{`a person deletes the fence`, func(h *harness, _ string) {
+		h.tell(func(*api.NodeFenceSpec) {})
+		h.in.Fences[len(h.in.Fences)-1].DeletionTimestamp = new(metav1.NewTime(h.now))
+	}},
 	{`a person retries`, func(h *harness, _ string) { h.tell(func(s *api.NodeFenceSpec) { s.Retry++ }) }},
 	{`a person confirms`, func(h *harness, _ string) {
 		h.tell(func(s *api.NodeFenceSpec) { s.Confirm = &api.Confirm{By: "ops", At: metav1.NewTime(h.now)} })

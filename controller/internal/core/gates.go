@@ -48,8 +48,8 @@ var gates = []gate{
 func (f *incident) walk(steps []*fence.Step) *fence.Wait {
 	var failed *fence.Step
 	for _, s := range steps {
-		// One feed that cannot be switched on must not keep the others off. But while Metal3's hold stands, it would cut the power again.
-		if failed != nil && (!f.SwitchesOn(failed) || !f.SwitchesOn(s) || f.HoldsOff(f.Step(failed.Reverses))) {
+		// One feed that cannot be switched on must not keep the others off.
+		if failed != nil && (!f.SwitchesOn(failed) || !f.SwitchesOn(s)) {
 			break
 		}
 		if fence.Unfinished(s) && !f.InPlay(s) {

@@ -50,10 +50,10 @@ type harness struct {
 	settings string
 	compiler *config.Compiler
 
-	node                   *corev1.Node
-	hung, off, deviceDead  bool
-	heardAt, lastStorm     time.Time
-	boots, serial, failing int
+	node                           *corev1.Node
+	hung, unready, off, deviceDead bool
+	heardAt, lastStorm             time.Time
+	boots, serial, failing         int
 	// keeper says that the node has one, which is heard until keeperLost, unless that is zero.
 	keeper     bool
 	keeperLost time.Time
@@ -114,6 +114,9 @@ func (h *harness) world() world { return world{cel, h.compiler} }
 func (h *harness) heartbeat() {
 	h.heardAt, h.node.Status.NodeInfo.BootID = h.now, fmt.Sprint("boot-", h.boots)
 	h.node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	if h.unready {
+		h.node.Status.Conditions[0].Status = corev1.ConditionFalse
+	}
 }
 
 // pass decides only when the facts change or a decision asked to be woken, so a forgotten timer shows.

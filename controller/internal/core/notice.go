@@ -22,6 +22,7 @@ func (f *incident) notice() *fence.Wait {
 	f.noticeWatchdog()
 	f.noticeReturn()
 	f.noticeConfirm()
+	f.noticeMetal3()
 	if outcome, why := f.needless(); outcome != "" {
 		return f.end(outcome, why)
 	}

@@ -90,9 +90,6 @@ func (f *incident) undoDue(undo *fence.Step, recovering bool) bool {
 	case s.Effect == api.EffectRelease:
 		// Waiting for Ready could deadlock on a network plugin that the taint keeps away.
 		return recovering || f.Returned() && !f.Silent()
-	case f.HoldsOff(s):
-		// The node cannot return while Metal3 holds it off.
-		return recovering || f.Cancelled()
 	}
 	return recovering
 }

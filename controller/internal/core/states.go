@@ -25,10 +25,10 @@ func (f *incident) advance() *fence.Wait {
 	}
 	if f.State().Open() {
 		if w := f.notice(); w != nil || f.Ended() {
-			return w
+			return f.liftMeanwhile(w)
 		}
 	}
-	return handler(f.State())(f)
+	return f.liftMeanwhile(handler(f.State())(f))
 }
 
 // handler is the table of states. Each handler returns what the fence then waits for, or nil if that is nothing. One

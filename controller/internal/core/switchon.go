@@ -17,17 +17,23 @@ func somethingToReverse(f *incident, s *fence.Step) *fence.Wait {
 		return nil
 	}
 	switch {
-	case f.PowersOn(s) && (f.ByHand() || slices.ContainsFunc(f.node.fences, func(other *incident) bool { return other.ByHand() && !other.Ended() && !other.Returned() })):
+	case f.PowersOn(s) && f.someoneConfirmed():
 		f.progress.Finish(s, api.StepSkipped, "a confirm switches nothing on")
 	case s.Reverses == "":
 	case fence.Unsettled(f.Step(s.Reverses)):
 		return fence.Settling(f.Step(s.Reverses))
 	case f.Dry():
 		f.progress.Finish(s, api.StepSkipped, "a dry run switches nothing off")
+	case f.Step(s.Reverses).State == api.StepSucceeded && f.Any(f.StillHoldsOff):
+		// Metal3 may have been quicker with the off, and has not been told to switch the machine on.
 	case !f.Step(s.Reverses).Changed:
 		f.progress.Finish(s, api.StepSkipped, "this fence did not switch it off")
 	}
 	return nil
+}
+
+func (f *incident) someoneConfirmed() bool {
+	return f.ByHand() || slices.ContainsFunc(f.node.fences, func(other *incident) bool { return other.ByHand() && !other.Ended() && !other.Returned() })
 }
 
 // nobodyAtWork keeps the power off a machine that a person may have hands in.
@@ -58,6 +64,14 @@ func onIsTimely(f *incident, s *fence.Step) *fence.Wait {
 	if !fence.BeforeRecovery(s) || !f.PowersOn(s) || fence.InFlight(s) || f.Dry() || s.Until != nil && !f.Overdue(s) {
 		return nil
 	}
+	if f.tooLateFor(s) {
+		f.progress.Finish(s, api.StepFailed, "it could not run in time, and a person may be at work on the machine by now")
+		s.Resumes, s.Until = true, f.After(0)
+	}
+	return nil
+}
+
+func (f *incident) tooLateFor(s *fence.Step) bool {
 	from, delays := f.Status.StartedAt.Time, s.Delay.Or(0)
 	for _, earlier := range f.StepsBefore(s) {
 		delays += earlier.Delay.Or(0)
@@ -68,9 +82,5 @@ func onIsTimely(f *incident, s *fence.Step) *fence.Wait {
 	if at := f.Status.AttendedAt; at != nil {
 		from = facts.Later(from, at.Time)
 	}
-	if f.Timers.Reached(from.Add(delays + situation.ResumeWindow)) {
-		f.progress.Finish(s, api.StepFailed, "it could not run in time, and a person may be at work on the machine by now")
-		s.Resumes, s.Until = true, f.After(0)
-	}
-	return nil
+	return f.Timers.Reached(from.Add(delays + situation.ResumeWindow))
 }

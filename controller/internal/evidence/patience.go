@@ -44,7 +44,9 @@ func (f Of) inGrace() *fence.Wait {
 
 // needsPatience covers the harmful steps that lead up to a cut too, so that a short outage leaves nothing to put back.
 func (f Of) needsPatience(s *fence.Step) bool {
-	return f.Spec.Triggered && fence.Harmful(s) && (!f.Stopped() || f.Status.Interrupted) &&
+	// Metal3's annotation alone does not end the patience: it is lifted if the node is heard.
+	stopped := f.Stopped() && (f.SeenOff() || f.Any(func(off *fence.Step) bool { return f.TriedToStop(off) && !f.HoldsOff(off) }))
+	return f.Spec.Triggered && fence.Harmful(s) && (!stopped || f.Status.Interrupted) &&
 		f.Any(func(cut *fence.Step) bool { return fence.CutsOff(cut) && fence.Unfinished(cut) && !f.RuledOut(cut) })
 }
 

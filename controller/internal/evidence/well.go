@@ -17,11 +17,8 @@ func (f Of) Unwell() string {
 	failed := f.Spec.Triggered || f.Stopped() || f.Status.WasSilent
 	switch {
 	case f.Status.StoppedHeartbeat != "" && !f.Returned(), liveness.Exists && f.Silent() && (f.FencesNode() || !f.Spec.Triggered):
-		if f.StaysOff() && f.Any(func(s *fence.Step) bool { return f.HoldsOff(s) && s.Changed }) {
-			return "Metal3 holds the machine off; to have it switched on, " + f.Command("cancel")
-		}
 		if f.StaysOff() {
-			return "waiting for someone to switch the machine on"
+			return f.LeftToPeople()
 		}
 		return "waiting for the node to return"
 	case f.Cancelled() && f.Muting():

@@ -37,6 +37,8 @@ type Slot struct {
 	Budget bool `json:"budget,omitempty"`
 	// Repair says that the Job's plan neither stops nor releases, so a plan that does need not wait for it to lapse.
 	Repair bool `json:"repair,omitempty"`
+	// Lasting says that the Job sets Metal3's annotation. The slot outlasts it, so the node's other fences do not wait for that.
+	Lasting bool `json:"lasting,omitempty"`
 }
 
 // Reservation keeps a node's place in a plan's maxConcurrent, or out of a quorum, until its fence has recovered.

@@ -124,7 +124,7 @@ func budget(l Ledger, c Request) *Refusal {
 
 func oneStepPerNode(l Ledger, c Request) *Refusal {
 	for _, s := range l.Slots {
-		if s.Node == c.Slot.Node && s.FenceUID != c.Slot.FenceUID && (!s.Repair || c.Slot.Repair) {
+		if s.Node == c.Slot.Node && s.FenceUID != c.Slot.FenceUID && !s.Lasting && (!s.Repair || c.Slot.Repair) {
 			refusal := delay(api.ReasonOtherFence, "waiting for step %s of the fence %s to settle", s.Step, s.Fence)
 			refusal.Yields = true
 			return refusal

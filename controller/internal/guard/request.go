@@ -16,6 +16,7 @@ func (c Cluster) RequestFor(f *situation.OfFence, s *fence.Step, inferred bool) 
 		Slot: Slot{
 			Owner: Owner{Node: f.Spec.NodeName, Fence: f.Name, FenceUID: string(f.UID)},
 			Step:  s.Name, Sequence: s.Jobs, Budget: s.Effect == api.EffectStop || inferred, Repair: !f.FencesNode() || !fence.BeforeRecovery(s),
+			Lasting: f.HoldsOff(s),
 		},
 		Budget:     c.Budget(f.Settings),
 		Guarded:    fence.Harmful(s) || inferred,
@@ -24,6 +25,11 @@ func (c Cluster) RequestFor(f *situation.OfFence, s *fence.Step, inferred bool) 
 	}
 	if job := fence.CurrentJob(s); job != nil {
 		r.Slot.Job = job.Name
+	}
+	if r.Slot.Lasting && f.Status.ReleasedAt != nil && f.ProvenOff() {
+		// Keeping a machine off takes nothing from the cluster.
+		r.Slot.Budget = false
+		return Request{Slot: r.Slot}
 	}
 	for _, members := range c.Quorums {
 		if r.Slot.Budget && f.Settings.QuorumGuard && slices.Contains(f.Node.Quorums(), members.Quorum) {
@@ -92,7 +98,7 @@ func (l Ledger) Freed(n *situation.OfNode) (change Change) {
 		if slot.Node != n.NodeName {
 			continue
 		}
-		if f := n.FenceByUID(slot.FenceUID); f == nil || f.Retired(slot.Step, slot.Job, slot.Sequence, harmless) {
+		if f := n.FenceByUID(slot.FenceUID); f == nil || f.Retired(slot.Step, slot.Job, slot.Sequence, harmless) && !mayYetCut(f, f.Step(slot.Step)) {
 			change.FreeSlots = append(change.FreeSlots, slot.Job)
 		}
 	}
@@ -107,6 +113,11 @@ func (l Ledger) Freed(n *situation.OfNode) (change Change) {
 		}
 	}
 	return change
+}
+
+// mayYetCut reports whether a step has set Metal3's annotation, and the machine has yet to read off.
+func mayYetCut(f *situation.OfFence, s *fence.Step) bool {
+	return f.StillHoldsOff(s) && s.State == api.StepSucceeded && !f.SeenOff() && !f.Ended()
 }
 
 // away reports whether a fence has cut its node off, and that is not in service again.

@@ -150,18 +150,21 @@ func (f Of) ListUndos() {
 			undo.Action, undo.Reverses = s.Undo, s.Name
 		case f.Recovering() && fence.BeforeRecovery(s) && s.Reverses != "" && s.State != api.StepSucceeded && f.Step(s.Reverses).Changed:
 			// The `on` of a reboot that never ran.
-		case f.Cancelled() && s.State == api.StepSkipped && f.HoldsOff(f.Step(s.Reverses)) && f.Step(s.Reverses).Changed:
-			// A confirm left Metal3's hold in place.
 		default:
 			continue
 		}
-		if f.Any(func(u *fence.Step) bool { return u.Stage == api.StageUndo && u.Reverses == undo.Reverses }) {
-			continue
-		}
-		name := "undo/" + undo.Reverses
-		f.Status.Steps = append(f.Status.Steps, fence.Step{State: api.StepPending, PlannedStep: api.PlannedStep{
-			Name: name[:min(len(name), 253)], Stage: api.StageUndo, Agent: undo.Agent, Action: undo.Action, Effect: api.EffectRestore,
-			Reverses: undo.Reverses, Retries: f.Settings.Retries, Timeout: undo.Timeout, Source: undo.Source,
-		}})
+		f.ListUndo(undo)
 	}
+}
+
+// ListUndo adds a step that runs this action, unless what it reverses has one.
+func (f Of) ListUndo(undo api.PlannedStep) {
+	if f.Any(func(u *fence.Step) bool { return u.Stage == api.StageUndo && u.Reverses == undo.Reverses }) {
+		return
+	}
+	name := "undo/" + undo.Reverses
+	f.Status.Steps = append(f.Status.Steps, fence.Step{State: api.StepPending, PlannedStep: api.PlannedStep{
+		Name: name[:min(len(name), 253)], Stage: api.StageUndo, Agent: undo.Agent, Action: undo.Action, Effect: api.EffectRestore,
+		Reverses: undo.Reverses, Retries: f.Settings.Retries, Timeout: undo.Timeout, Source: undo.Source,
+	}})
 }

@@ -21,6 +21,7 @@ func ForMachine(r *api.NodeFenceRemediation) bool { return r.Labels[ClusterLabel
 // Machine is what Cluster API says of the machine that a request is about.
 type Machine struct {
 	Name, ProviderID string
+	Created          time.Time
 	// Nodeless says that it never had a Node, or that its Node was deleted. That we find none would not do: we may have
 	// been given the name of another cluster.
 	Nodeless bool
@@ -56,7 +57,10 @@ func (f Situation) forMachine(d *Decision) {
 // wait for the pods and volumes of a node that it cannot reach, so those must have been released on proof.
 func (f Situation) lostSince(d *Decision) (since time.Time, lost bool) {
 	if f.Node == nil {
-		return f.Request.CreationTimestamp.Time, f.Requester.Machine.Nodeless
+		// Deleting the Node neither proves anything nor lifts a hold.
+		known := !f.Health.Blind && (f.Fence != nil || f.Request.Status.FenceName == "")
+		since, _ = f.bootsSince(f.Request.CreationTimestamp.Time)
+		return since, f.Requester.Machine.Nodeless && known && !slices.ContainsFunc(f.fences(), leftUnsafe)
 	}
 	if f.Fence == nil || d.Post != nil || f.nodeGone() || f.Health.Node == nil || d.Status.HealthyAt != nil {
 		return since, false
@@ -67,7 +71,48 @@ func (f Situation) lostSince(d *Decision) (since time.Time, lost bool) {
 	}
 	// One that came back may have got pods. It can be drained while it heartbeats, and otherwise needs a new fence.
 	kubelet := f.Health.Kubelet
-	return last.Status.ReleasedAt.Time, last.ProvenOff() || kubelet.Exists && !kubelet.Late(f.Health.Settings.LeaseTimeout)
+	since, owed := f.bootsSince(last.Status.ReleasedAt.Time)
+	return since, !owed && (last.ProvenOff() || kubelet.Exists && !kubelet.Late(f.Health.Settings.LeaseTimeout))
+}
+
+// fences returns the request's fence, and the node's others that its deletion ended or that are still open.
+func (f Situation) fences() (all []fence.Fence) {
+	if f.Fence != nil {
+		all = append(all, fence.Of(f.Fence))
+	}
+	for _, stored := range f.Health.Fences {
+		other := fence.Of(stored)
+		// An earlier Machine's Node may have had the same name.
+		ours := !other.Ended() || other.Status.Outcome == api.OutcomeNodeDeleted && other.Status.EndedAt.After(f.Requester.Machine.Created)
+		if ours && !other.Spec.Check && (f.Fence == nil || other.Name != f.Fence.Name) {
+			all = append(all, other)
+		}
+	}
+	return all
+}
+
+// leftUnsafe reports whether a fence had a hold, or still lacked proof, when its Node was deleted.
+func leftUnsafe(f fence.Fence) bool {
+	released := f.Status.ReleasedAt != nil && !f.Returned() && !f.Dry() && !f.Cancelled()
+	return f.Spec.Hold && !f.Spec.Cancel || !released && (f.Status.Plan == nil || f.FencesNode())
+}
+
+// bootsSince returns since when nothing has kept the machine from booting, at the earliest from; and whether something still does.
+func (f Situation) bootsSince(from time.Time) (since time.Time, owed bool) {
+	for _, one := range f.fences() {
+		for _, on := range one.Steps(one.SwitchesOn) {
+			if on.State == api.StepSucceeded && on.FinishedAt != nil {
+				from = facts.Later(from, on.FinishedAt.Time)
+			}
+			owed = owed || on.Stage == api.StageUndo && fence.Unfinished(on) && on.Failures > 0
+		}
+		if at := one.Status.AttendedAt; at != nil {
+			from = facts.Later(from, at.Time)
+		}
+		// Attended is cleared in the write that sets AttendedAt.
+		owed = owed || !one.Ended() && (one.Status.Attended || !one.ByHand() && len(one.OwedOns()) > 0)
+	}
+	return from, owed
 }
 
 // leftAlone reports whether a person has asked that the machine not be touched.

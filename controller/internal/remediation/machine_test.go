@@ -22,13 +22,53 @@ func machineAtNoon() *Situation {
 
 func TestAMachineIsReplacedOnlyAfterItsReleaseAndItsTime(t *testing.T) {
 	returned := func(f *Situation) { f.Fence.Status.ReturnedAt = new(metav1.NewMicroTime(f.Now)) }
+	deleted := func(f *Situation) { f.Node, f.Health.Node, f.Requester.Machine.Nodeless = nil, nil, true }
+	steps := func(steps string) func(*Situation) {
+		return func(f *Situation) { f.Fence.Status.Steps = fenceAt(steps).Status.Steps }
+	}
+	switchedOn := func(ago time.Duration) func(*Situation) {
+		return func(f *Situation) {
+			steps("a:Succeeded* release:Succeeded a-on:Succeeded")(f)
+			f.Fence.Status.Steps[2].FinishedAt = new(metav1.NewMicroTime(f.Now.Add(-ago)))
+		}
+	}
+	// endedOther is the node's only fence, which its deletion ended at noon.
+	endedOther := func(hold, released bool, machineCreated time.Time) func(*Situation) {
+		return func(f *Situation) {
+			other := fenceAt("a release")
+			other.Spec.Hold, other.Status.Outcome, other.Status.EndedAt = hold, api.OutcomeNodeDeleted, new(metav1.NewMicroTime(noon))
+			if released {
+				other.Status.ReleasedAt = other.Status.EndedAt
+			}
+			deleted(f)
+			f.Fence, f.Request.Status, f.Health.Fences, f.Requester.Machine.Created = nil, api.RemediationStatus{}, []*api.NodeFence{other}, machineCreated
+		}
+	}
+	morning := noon.Add(-time.Hour)
 	for name, c := range map[string]struct {
 		change   func(*Situation)
 		replaced bool
 	}{
 		"still down":          {func(*Situation) {}, true},
 		"back, but not Ready": {func(f *Situation) { returned(f); f.look(corev1.ConditionFalse, 0) }, true},
-		"its Node deleted":    {func(f *Situation) { f.Node, f.Requester.Machine.Nodeless = nil, true }, true},
+		"its Node deleted":    {deleted, true},
+
+		"switched on long ago":        {switchedOn(10 * time.Minute), true},
+		"just switched on":            {switchedOn(10*time.Minute - time.Second), false},
+		"owed an on":                  {steps("a:Succeeded* release:Succeeded a-on"), false},
+		"owed an on that gave up":     {steps("a:Succeeded* release:Succeeded a-on:Failed!"), false},
+		"owed an on by another fence": {func(f *Situation) { f.Health.Fences = []*api.NodeFence{fenceAt("a:Succeeded* release:Succeeded a-on")} }, false},
+		"just resumed":                {func(f *Situation) { f.Fence.Status.AttendedAt = new(metav1.NewTime(f.Now.Add(-time.Minute))) }, false},
+		"resumed, unknown to a fence": {func(f *Situation) { f.Fence.Status.Attended = true }, false},
+
+		"deleted after another's release": {endedOther(false, true, morning), true},
+		"an earlier Machine's deleted":    {endedOther(true, false, noon.Add(time.Second)), true},
+		"deleted under another's hold":    {endedOther(true, true, morning), false},
+		"deleted before another's proof":  {endedOther(false, false, morning), false},
+		"deleted before its release":      {func(f *Situation) { deleted(f); f.Fence.Status.ReleasedAt = nil }, false},
+		"deleted after its return":        {func(f *Situation) { deleted(f); returned(f) }, false},
+		"deleted, and its fence too":      {func(f *Situation) { deleted(f); f.Fence = nil }, false},
+		"deleted, and its fences unseen":  {func(f *Situation) { deleted(f); f.Health.Blind = true }, false},
 
 		"too soon":                 {func(f *Situation) { f.Now = f.Fence.Status.ReleasedAt.Add(10*time.Minute - time.Second) }, false},
 		"not asked for":            {func(f *Situation) { f.Request.Spec.ReplaceAfter = "" }, false},

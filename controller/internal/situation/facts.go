@@ -109,4 +109,6 @@ type Health struct {
 	Kubelet  facts.Liveness
 	Fences   []*api.NodeFence
 	Settings plan.Settings
+	// Blind says that the view is not live, so that Fences is empty whatever the node has.
+	Blind bool
 }

@@ -150,7 +150,7 @@ func GiveUp(f *situation.OfFence, s *fence.Step) *fence.Wait {
 // OnHold is the wait of a fence with spec.hold.
 func OnHold(f *situation.OfFence) *fence.Wait {
 	if f.DeletionTimestamp != nil {
-		return &fence.Wait{Reason: api.ReasonAwaitingNode, Jobs: fence.Idle, Recovery: fence.IfWell, NeedsPerson: true, Message: "deleted while on hold; waiting for someone to switch the machine on"}
+		return &fence.Wait{Reason: api.ReasonAwaitingNode, Jobs: fence.Idle, Recovery: fence.IfWell, NeedsPerson: true, Message: "deleted while on hold; " + f.LeftToPeople()}
 	}
 	return &fence.Wait{Phase: api.PhaseFenced, Reason: api.ReasonHold, Jobs: fence.Idle, Message: "held as it is by spec.hold; to put everything back, " + f.Command("cancel")}
 }

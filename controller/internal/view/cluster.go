@@ -68,7 +68,9 @@ func (v *View) Health(name string) situation.Health {
 	h := situation.Health{Settings: v.configs.settings()}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if n, now := v.nodes[name], v.Now(); n != nil && !v.liveness.Blind(now) {
+	now := v.Now()
+	h.Blind = v.liveness.Blind(now)
+	if n := v.nodes[name]; n != nil && !h.Blind {
 		h.Node, h.Kubelet, h.Fences = n.facts, v.kubelet(n, now), slices.Clone(n.fences)
 	}
 	return h

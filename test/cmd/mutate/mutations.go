@@ -81,7 +81,7 @@ var coreMutations = []mutation{
 	},
 	{
 		promise: "P5", breaks: "a deleted attempt is taken to have switched the machine off",
-		file: internal + "attempts/absorb.go", from: "f.Changes(s) && s.Effect != api.EffectStop", to: "f.Changes(s)",
+		file: internal + "attempts/absorb.go", from: "f.Changes(s) && (s.Effect != api.EffectStop || f.Resets(s) || f.HoldsOff(s))", to: "f.Changes(s)",
 		pkg: simulation, test: "TestADeletedAttemptSwitchesOnNothingThatWasNotSeenOn",
 	},
 	{

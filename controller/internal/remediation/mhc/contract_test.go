@@ -137,6 +137,9 @@ func requestOf(name string) client.Object {
 
 func TestWithClusterAPI(t *testing.T) {
 	program := inModule(t, "tool", "-n", "core")
+	if !inOwnNetwork(t) {
+		return
+	}
 	f := newFleet(t, controlplane.Options{})
 	for _, kind := range []string{"LabCluster", "LabMachine", "LabMachineTemplate"} {
 		f.manage(looseCRD(provider, kind, strings.ToLower(kind)+"s", ""))

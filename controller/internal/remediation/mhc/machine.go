@@ -82,7 +82,7 @@ func (ms machines) requester(ctx context.Context, r *api.NodeFenceRemediation) (
 	m, err := ms.owner(ctx, r)
 	if m != nil {
 		requester.NodeName = m.Status.NodeRef.Name
-		requester.Machine = &remediation.Machine{Name: m.Name, ProviderID: m.Spec.ProviderID, Nodeless: m.nodeless(), Replaceable: m.replaceable()}
+		requester.Machine = &remediation.Machine{Name: m.Name, ProviderID: m.Spec.ProviderID, Created: m.CreationTimestamp.Time, Nodeless: m.nodeless(), Replaceable: m.replaceable()}
 	}
 	return requester, err
 }

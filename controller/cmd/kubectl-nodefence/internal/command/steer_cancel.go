@@ -28,7 +28,8 @@ is muted until it clears, so a dead node's workloads stay where they are.
 
 A machine that a reboot has switched off is switched on again, unless it is in
 maintenance or was confirmed off. To leave a held machine off, delete its
-NodeFence instead. A node that is still down keeps its taint.
+NodeFence instead. A node that is still down keeps its taint. A host that
+Metal3 holds off is switched on even after a confirm.
 
 --policy alone stops that plan on every node. A node with nothing to cancel is
 no error. This never asks.`,
