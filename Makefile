@@ -36,8 +36,8 @@ test-moto: ## Run the EC2 example against moto, an emulator of AWS
 test-race: modules ## Run the tests, and the programs that they start, under the race detector
 	CGO_ENABLED=1 GOFLAGS=-race go test -count=1 -vet=off -timeout 60m -p 1 ./...
 
-test-capi: ## Answer MachineHealthChecks of Cluster API's real controller, which takes minutes to build
-	go test -tags capi -count=1 -timeout 60m -v ./controller/internal/remediation/mhc -run WithClusterAPI
+test-capi: ## Answer MachineHealthChecks of Cluster API's real controller, which takes minutes to build, and lose the management cluster
+	go test -tags capi -count=1 -timeout 60m -v ./controller/internal/remediation/mhc
 
 simulate: ## Check the promises on 100,000 simulated incidents
 	go test -count=1 -timeout 0 -v ./controller/internal/simulation -run Seeds -incidents 100000

@@ -1,3 +1,5 @@
+//go:build capi
+
 package mhc_test
 
 import (
