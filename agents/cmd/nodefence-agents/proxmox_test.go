@@ -93,8 +93,42 @@ func TestProxmoxFencesWhileAnotherHostIsDead(t *testing.T) {
 	cluster.SetLatency(20 * time.Millisecond) // so the host that is cut off answers first
 	p.set("servers="+silent.Address()+", "+cutOff.Address()+"\n"+cluster.Address(), "thumbprint=", "insecure=true")
 	off := p.run("off").reads(sdk.Stopped).verified(true)
+	off.expect(off.MayHaveMoved, "MayHaveMoved, as a server was not heard")
 	p.nextJob(off).run("on").reads(sdk.Running)
 	same(t, "commands", machine.Actions(), "off", "on")
+}
+
+func TestProxmoxDoesNotBelieveAHostThatHasLostTheVM(t *testing.T) {
+	t.Parallel()
+	died, moved := newMachine(), newMachine()
+	p, cluster := startProxmox(t, died)
+	died.Crash()
+	stale, err := cluster.ServeCutOff("pve1")
+	must(t, err)
+	t.Cleanup(stale.Close)
+	agreed := p.set("servers="+stale.Address()+","+cluster.Address(), "thumbprint=", "insecure=true").check("off").reads(sdk.Stopped)
+	agreed.expect(!agreed.MayHaveMoved, "no MayHaveMoved, as all servers agree")
+
+	cluster.VM(firstVM).Edit(func(vm *proxmoxmock.State) { vm.Host, vm.Machine = "pve2", moved })
+	cluster.SetQuirks(proxmoxmock.Quirks{DeadHost: "pve2"}) // so only the stale server gives a reading, first or last
+	for _, slow := range []*devices.HTTPS{cluster.HTTPS, stale} {
+		slow.SetLatency(50 * time.Millisecond)
+		p.run("off").retried("VM 100 on pve1 reads stopped", cluster.Address()+" lists it on pve2", "quorum").changed(false)
+		slow.SetLatency(0)
+	}
+}
+
+func TestProxmoxStartsAVMOnlyAfterItsBackup(t *testing.T) {
+	t.Parallel()
+	machine := newMachine()
+	p, cluster := startProxmox(t, machine)
+	machine.Crash()
+	cluster.VM(firstVM).Edit(func(vm *proxmoxmock.State) { vm.Lock, vm.Prelaunch = "backup", true })
+	p.check("off").reads(sdk.Unknown).says("prelaunch")
+	p.run("on").waits("the lock backup").changed(false)
+	cluster.VM(firstVM).Edit(func(vm *proxmoxmock.State) { vm.Lock, vm.Prelaunch = "", false })
+	p.run("on").reads(sdk.Running)
+	same(t, "commands", machine.Actions(), "on")
 }
 
 func TestProxmoxProvesNothingOfADeadHostUntilHAHasMovedTheVM(t *testing.T) {

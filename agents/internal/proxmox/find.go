@@ -19,8 +19,8 @@ import (
 	"github.com/nodefence/nodefence/sdk"
 )
 
-// searchTimeout keeps another VM's dead host from holding up the search.
-const searchTimeout = 3 * time.Second
+// otherHostTimeout keeps a dead host that is not the VM's from holding up a reading.
+const otherHostTimeout = 3 * time.Second
 
 // A vm is an entry in the cluster's list. The status there is a cache, so it is not read.
 type vm struct {
@@ -117,7 +117,7 @@ func (s *server) uuids(ctx context.Context, vms []vm) (uuids []string, failures 
 			var err error
 			for _, i := range indexes {
 				if err == nil || hasStatus(err, http.StatusInternalServerError) {
-					ctx, cancel := context.WithTimeout(ctx, searchTimeout)
+					ctx, cancel := context.WithTimeout(ctx, otherHostTimeout)
 					uuids[i], err = s.uuid(ctx, vms[i])
 					cancel()
 				}

@@ -46,6 +46,8 @@ func (s status) managed() bool { return s.HA.Managed == "1" }
 
 func (s status) state() power.State {
 	switch {
+	case s.QMPStatus == "prelaunch": // a backup of a stopped VM starts a process, and ends it afterwards
+		return power.Suspended
 	case s.Status == "running" && s.HA.State == "request_stop":
 		return power.Stopping
 	case s.Status == "running":
@@ -70,14 +72,16 @@ func (s status) String() string {
 	return words
 }
 
+// A listing is one server's list of VMs.
+type listing struct {
+	server *server
+	vms    []vm
+	err    error
+}
+
 // Read tries the servers in the order in which they answer, since the one that is down may be the VM's own host, and
 // one that is cut off from the others reaches only its own VMs.
 func (m *machine) Read(ctx context.Context) (reading power.Reading, err error) {
-	type listing struct {
-		server *server
-		vms    []vm
-		err    error
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	listings := make(chan listing, len(m.servers))
@@ -88,8 +92,10 @@ func (m *machine) Read(ctx context.Context) (reading power.Reading, err error) {
 		}()
 	}
 	var listErr, readErr error
+	var heard []listing
 	for range m.servers {
-		l := <-listings
+		heard = append(heard, <-listings)
+		l := &heard[len(heard)-1]
 		if l.err != nil {
 			if listErr == nil || sdk.IsFatal(l.err) {
 				listErr = l.err
@@ -103,12 +109,40 @@ func (m *machine) Read(ctx context.Context) (reading power.Reading, err error) {
 				reading, err = m.readAmong(ctx, l.vms)
 			}
 		}
+		if err == nil && m.status.Status != "running" {
+			return m.corroborate(ctx, reading, heard, listings)
+		}
 		if err == nil || sdk.IsFatal(err) {
 			return reading, err
 		}
 		readErr = cmp.Or(readErr, err)
 	}
 	return reading, cmp.Or(readErr, listErr)
+}
+
+// corroborate hears the other servers too. One without quorum still lists a VM that was taken from it as its own, and
+// stopped. Asking for its quorum would take Sys.Audit on the whole cluster.
+func (m *machine) corroborate(ctx context.Context, reading power.Reading, heard []listing, rest <-chan listing) (power.Reading, error) {
+	timeout := time.After(otherHostTimeout)
+	for late := false; !late && len(heard) < len(m.servers); {
+		select {
+		case l := <-rest:
+			heard = append(heard, l)
+		case <-timeout:
+			late = true
+		}
+	}
+	if ctx.Err() != nil {
+		return power.Reading{}, fmt.Errorf("%s, but the other servers were not heard: %w", reading.Text, ctx.Err())
+	}
+	for _, l := range heard {
+		if i := slices.IndexFunc(l.vms, func(v vm) bool { return v.ID == m.vm.ID && v.Host != m.vm.Host }); i >= 0 {
+			return power.Reading{}, fmt.Errorf("%s says that %s, but %s lists it on %s: if one has lost quorum, mend that, or take it out of servers",
+				m.server.URL.Host, reading.Text, l.server.URL.Host, l.vms[i].Host)
+		}
+	}
+	reading.MayHaveMoved = len(heard) < len(m.servers) || slices.ContainsFunc(heard, func(l listing) bool { return l.err != nil })
+	return reading, nil
 }
 
 func (m *machine) readAmong(ctx context.Context, vms []vm) (reading power.Reading, err error) {

@@ -110,6 +110,9 @@ func serveStatus(w http.ResponseWriter, _ *http.Request, vm *VM) {
 	if vm.state.Paused && status.Status == "running" {
 		status.QMPStatus = "paused"
 	}
+	if vm.state.Prelaunch {
+		status.Status, status.QMPStatus = "running", "prelaunch"
+	}
 	if vm.state.HA != "" {
 		status.HA.Managed, status.HA.State = 1, vm.state.HA
 	}

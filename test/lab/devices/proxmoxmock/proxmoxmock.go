@@ -54,6 +54,8 @@ type State struct {
 	// PendingUUID is an edit that the guest has not seen yet.
 	PendingUUID string
 	Paused      bool
+	// Prelaunch has a process whose guest has not started, as for the backup of a stopped VM.
+	Prelaunch bool
 	// ShuttingDown has a shutdown task wait for the guest, which holds up a plain stop.
 	ShuttingDown bool
 	// IgnoreOff ends a stop's task well, and does nothing.
@@ -73,9 +75,15 @@ func Start(ip string, machines ...devices.Machine) (c *Cluster, err error) {
 	return c, err
 }
 
-// ServeCutOff starts the server of a host that reaches no other.
+// ServeCutOff starts the server of a host that reaches no other, and so hears of no later edit.
 func (c *Cluster) ServeCutOff(host string) (*devices.HTTPS, error) {
-	return devices.ServeHTTPS(c.Host(), c.handler(host))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	stale := &Cluster{tasks: map[string]*task{}}
+	for _, vm := range c.vms {
+		stale.vms = append(stale.vms, &VM{stale, vm.id, vm.state})
+	}
+	return devices.ServeHTTPS(c.Host(), stale.handler(host))
 }
 
 // AddVM puts a machine on a host.
