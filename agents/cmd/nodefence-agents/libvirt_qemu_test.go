@@ -45,6 +45,8 @@ func TestQEMUGuestIsFollowedToAnotherHost(t *testing.T) {
 	p.check("off").reads(sdk.Running).says(to.TLSAddress())
 	off := p.run("off").reads(sdk.Stopped).verified(true).changed(true)
 	off.expect(off.MayHaveMoved, "MayHaveMoved, which rules out an early release")
+	p.check("off").retried("this fence has not destroyed it")
+	p.nextJob(off).check("off").reads(sdk.Stopped)
 	p.run("on").reads(sdk.Running)
 	from.wantActive(domain, false)
 	to.wantActive(domain, true)

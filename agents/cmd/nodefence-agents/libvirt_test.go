@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -129,6 +130,22 @@ func TestLibvirtNeitherBelievesNorResumesASavedDomain(t *testing.T) {
 	}
 }
 
+func TestLibvirtDoesNotAskForAGracefulDestroy(t *testing.T) {
+	t.Parallel()
+	// The test driver obeys either kind, so only the daemon's log tells them apart.
+	log := filepath.Join(t.TempDir(), "calls")
+	host := startLibvirt(t, `log_filters = "1:libvirt.domain"`, `log_outputs = "1:file:`+log+`"`, "")
+	host.boot("worker", nodeUUID)
+	libvirtPlugin(t, host.TLSParams()).run("off").reads(sdk.Stopped)
+	calls, err := os.ReadFile(log)
+	must(t, err)
+	var flags []string
+	for _, call := range regexp.MustCompile(`virDomainDestroyFlags:.*flags=(\w+)`).FindAllSubmatch(calls, -1) {
+		flags = append(flags, string(call[1]))
+	}
+	same(t, "the flags of each destroy", flags, "0x0")
+}
+
 func TestLibvirtLeavesATransientDomain(t *testing.T) {
 	t.Parallel()
 	host := startLibvirt(t)
@@ -148,6 +165,10 @@ func TestLibvirtAsksEveryHost(t *testing.T) {
 	p := libvirtPlugin(t, first.TLSParams()).set("known_hosts="+second.SSHParams()["known_hosts"],
 		"hosts="+first.TLSParams()["hosts"]+", "+second.SSHParams()["hosts"])
 	p.run("off").retried("if one is a copy").changed(false)
+	must(t, first.DomainManagedSave(stale, 0))
+	p.check("off").retried(first.TLSAddress()+" reads saved", "managedsave-remove")
+	p.run("off").retried("reads saved").changed(false)
+	must(t, first.DomainCreate(stale))
 	must(t, first.DomainDestroy(stale))
 	p.check("off").reads(sdk.Running).says(second.SSHAddress())
 

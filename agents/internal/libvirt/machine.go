@@ -57,7 +57,7 @@ func (m *machine) Read(ctx context.Context) (reading power.Reading, err error) {
 	if err != nil {
 		return reading, err
 	}
-	reading, err = m.seen.judge()
+	reading, err = m.seen.judge(m.destroyedOn)
 	reading.Verified = verified
 	return reading, err
 }
@@ -88,24 +88,29 @@ func (m *machine) survey(ctx context.Context) (domains, error) {
 }
 
 // judge makes one reading of what the hosts say.
-func (ds domains) judge() (power.Reading, error) {
+func (ds domains) judge(destroyedOn string) (power.Reading, error) {
 	active, saved, ended := ds.that(domain.active), ds.that(domain.saved), ds.that(domain.ended)
+	migrated := ds.that(domain.migrated)
 	switch {
 	case len(ds.that(domain.running)) > 1: // in a migration, one end is paused
 		return power.Reading{}, fmt.Errorf("%s: if one is a copy, give it a UUID of its own", active)
 	case len(active) > 0 && !slices.ContainsFunc(active, func(d domain) bool { return d.persistent }):
 		return power.Reading{}, sdk.Fatal(fmt.Errorf(
 			"%s, but is transient, so destroying it would leave nothing to read or to start: run virsh define there, and migrate with --persistent", active))
+	case len(active) > 0 && len(saved) > 0: // once destroyed it would read saved, and be neither proved off nor started
+		return power.Reading{}, fmt.Errorf("%s, but %s: on that host, run virsh managedsave-remove, or undefine it", active, saved)
 	case len(active) > 0 && active[0].state == virt.DomainShutdown:
 		return power.Reading{State: power.Stopping, Text: active.String()}, nil
 	case len(active) > 0:
 		return power.Reading{State: power.On, Text: active.String()}, nil
 	case len(saved) > 0:
 		return power.Reading{State: power.Suspended, Text: saved.String()}, nil
-	case len(ended) > 0: // no host says whether that was before a migration or after
-		return power.Reading{State: power.Off, MayHaveMoved: slices.ContainsFunc(ds, domain.migrated), Text: ended.String()}, nil
-	case slices.ContainsFunc(ds, domain.migrated):
-		return power.Reading{}, fmt.Errorf("%s, and no host says that it stopped since: list the host that it went to in hosts", ds.that(domain.migrated))
+	// No host says whether a run ended before the migration or after.
+	case len(migrated) > 0 && !slices.ContainsFunc(ended, func(d domain) bool { return d.host.Address == destroyedOn }):
+		return power.Reading{}, fmt.Errorf(
+			"%s, and this fence has not destroyed it since: list the host that it went to in hosts, or if that is listed, undefine it on the host that it left", migrated)
+	case len(ended) > 0:
+		return power.Reading{State: power.Off, MayHaveMoved: len(migrated) > 0, Text: ended.String()}, nil
 	}
 	// A host that has forgotten why the domain is off may have forgotten a migration.
 	return power.Reading{State: power.Off, MayHaveMoved: true, Text: ds.String()}, nil
