@@ -35,10 +35,12 @@ spec:
   selector: {matchLabels: {node-role.kubernetes.io/worker: ""}}
   priority: -1   # at 0, a node's own ConfigMap would hide this policy
   trigger:
-    # cryptsetup's words, which the CSI driver passes on.
-    when: node.ready && pods.exists(p, p.stuckReason == 'FailedMount' && p.stuckMessage.contains('Is dm_mod kernel module loaded?'))
+    # cryptsetup's words, which the CSI driver passes on: without dm_mod, and without only dm_crypt.
+    when: >-
+      node.ready && pods.exists(p, p.stuckReason == 'FailedMount' &&
+        ['Is dm_mod kernel module loaded?', 'device-mapper: reload ioctl'].exists(words, p.stuckMessage.contains(words)))
   steps:
   - {name: module, agent: script, action: repair, method: dm-crypt, paramsFrom: {address: node.name}}
-  - {name: recycle, agent: pod-recycle, params: {message: "Is dm_mod kernel module loaded?", grace: 0s}}
+  - {name: recycle, agent: pod-recycle, params: {message: device-mapper, grace: 0s}}
   recovery:
   - {name: settle, agent: workload-ready, params: {wait: 15m}}

@@ -9,11 +9,11 @@ spec:
   maxConcurrent: 1   # a Deployment that every node rejects must not cordon them all
   trigger:
     # These reasons are the node's fault; SysctlForbidden, for one, is the pod's. Only a ReplicaSet piles up failed pods.
-    # Counting thousands of them would pass CEL's limit on cost, so then the first one is enough.
+    # Looking at thousands of pods would pass CEL's limit on cost, so of such a pile it takes every nth.
     when: >-
-      node.ready && [['UnexpectedAdmissionError', 'OutOfcpu', 'OutOfmemory', 'OutOfpods']].exists(reasons,
-        pods.size() > 1000 ? pods.exists(p, p.ownerKind == 'ReplicaSet' && p.reason in reasons)
-          : pods.filter(p, p.ownerKind == 'ReplicaSet' && p.reason in reasons).size() >= 10)
+      node.ready && [pods.size() / 1000 + 1].exists(n,
+        lists.range(pods.size() / n).map(i, pods[i * n]).filter(p, p.ownerKind == 'ReplicaSet' &&
+          p.reason in ['UnexpectedAdmissionError', 'OutOfcpu', 'OutOfmemory', 'OutOfpods']).size() >= 10)
     for: 10s
   steps:
   - {name: cordon, agent: cordon}
@@ -21,4 +21,6 @@ spec:
     agent: pod-recycle
     delay: 10s       # for the pods that were bound just before the cordon
     params: {message: Pod was rejected, grace: 0s}
-  recover: {for: 10m}   # the quiet period, after which the cordon is lifted
+  # The quiet period, after which the cordon is lifted. Keep it above flap_window / flap_limit, 20m by default, or the
+  # flap limit would leave a node that stays broken uncordoned.
+  recover: {for: 30m}

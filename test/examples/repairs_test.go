@@ -24,7 +24,7 @@ func rejectedPods(t *testing.T, e *example) {
 	n := e.worker("rejected-pods", "swallower")
 	e.replace("for: 10s", "for: 0s")
 	e.replace("delay: 10s", "delay: 2s")
-	e.replace("for: 10m", "for: "+quiet.String())
+	e.replace("for: 30m", "for: "+quiet.String())
 	e.apply()
 	n.Kubelet.SetRejecting("OutOfcpu")
 	deploy(e.Cluster, n, 2)
@@ -103,7 +103,7 @@ func failedMount(t *testing.T, e *example) {
 	e.replace("the output of ssh-keyscan for every node", strconv.Quote(sshd.KnownHosts))
 	e.replace("address: node.name", fmt.Sprintf(`address: "'%s'"`, sshd.Address))
 	other := deployWithVolume(e.Cluster, n, "no-key", "the passphrase is missing")
-	waiting := deployWithVolume(e.Cluster, n, "encrypted", "Cannot initialize device-mapper. Is dm_mod kernel module loaded?")
+	waiting := deployWithVolume(e.Cluster, n, "encrypted", "device-mapper: reload ioctl on data (254:1) failed: Invalid argument")
 	e.apply()
 
 	f := n.Phase(api.PhaseRecovered)
