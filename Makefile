@@ -30,8 +30,8 @@ test: modules ## Run the tests, installing what they need
 test-fast: ## Run the tests that need no API server and no other outside program
 	go run ./test/cmd/fast
 
-test-moto: ## Run the EC2 example against moto, an emulator of AWS
-	go test -tags moto -count=1 -run Moto ./test/examples
+test-moto: ## Run the EC2 example against moto, an emulator of AWS, and fence_aws's conformance checks
+	go test -tags moto -count=1 -run 'Moto|FenceAWSConforms' ./test/examples ./agents/cmd/nodefence-agents
 
 test-race: modules ## Run the tests, and the programs that they start, under the race detector
 	CGO_ENABLED=1 GOFLAGS=-race go test -count=1 -vet=off -timeout 60m -p 1 ./...

@@ -27,6 +27,7 @@ func TestAnEC2InstanceThatMayRunAgainIsNoProof(t *testing.T) {
 	p.check("off").reads(sdk.Unknown)
 	region.Stick(ec2mock.State{Name: "stopped", Reason: "Client.UserInitiatedHibernate"})
 	p.run("off").retried("no proof", "hibernated").changed(false)
+	p.run("on").retried("hibernated", "start it yourself").changed(false)
 	region.Stick(ec2mock.State{Name: "terminated"})
 	p.check("off").reads(sdk.Stopped)
 	p.run("on").reads(sdk.Unknown).changed(false).says("nothing to start")
@@ -56,20 +57,24 @@ def main():
     given = sys.stdin.read().split()
     if "action=metadata" in given:
         sys.exit(print('<resource-agent><parameters><parameter name="access_key"/></parameters><actions>` + withStatus + `</actions></resource-agent>'))
-    import boto3
-    ec2 = boto3.resource("ec2", region_name="eu-west-1", aws_access_key_id="a", aws_secret_access_key="b")
-    sys.exit(f"{given} {os.environ.get('AWS_EC2_METADATA_DISABLED')} {ec2.meta.client.meta.endpoint_url}")
+    disabled, url = os.environ.get("AWS_EC2_METADATA_DISABLED"), None
+    if disabled == "true" and "AWS_ENDPOINT_URL" in os.environ:
+        import boto3
+        url = boto3.resource("ec2", region_name="eu-west-1", aws_access_key_id="a", aws_secret_access_key="b").meta.client.meta.endpoint_url
+    sys.exit(f"{given} {disabled} {url}")
     fence_action()
 if __name__ == "__main__":
     main()
 `
 
-func TestAKeyAndAnEndpointKeepFenceAWSFromTheMetadataService(t *testing.T) {
+func TestAKeyOrAnEndpointKeepsFenceAWSFromTheMetadataService(t *testing.T) {
 	t.Parallel()
 	need(t, "fence_aws")
 	dir := t.TempDir()
 	must(t, writeProgram(t, filepath.Join(dir, "fence_aws"), fenceAWSStandIn))
-	p := newPlugin(t, "fence_aws", map[string]string{"access_key": "AKIADUMMY", "endpoint_url": "http://127.0.0.1:1"})
-	p.env = []string{"PATH=" + dir}
-	p.check("off").retried("'access_key=[redacted]'", "] true http://127.0.0.1:1")
+	p := newPlugin(t, "fence_aws", map[string]string{"access_key": "AKIADUMMY"})
+	p.env = []string{"PATH=" + dir, "AWS_EC2_METADATA_DISABLED=inherited"}
+	p.check("off").retried("'access_key=[redacted]'", "] true None")
+	p.params = map[string]string{"endpoint_url": "http://127.0.0.1:1"}
+	p.check("off").retried("] true http://127.0.0.1:1")
 }

@@ -93,6 +93,8 @@ func (i *instance) Switch(ctx context.Context, on bool, proceed func(context.Con
 	switch {
 	case on && i.terminated:
 		return errTerminated
+	case on && i.last.State == power.Suspended:
+		return fmt.Errorf("%s: start it yourself if its pods were not released, or else terminate it", i.last.Text)
 	case on:
 		action = power.ActionOn
 	case i.last.State == power.Suspended:
