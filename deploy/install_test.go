@@ -224,7 +224,16 @@ func (c emptyCluster) adoptsAPause() {
 	install := []string{"upgrade", "--install", release, "chart", "--set", "image.registry=r.invalid,image.tag=v1.1.0", "--set", anyPorts}
 	must(c.t, c.helm(install...))
 	c.plugin("pause", "--for", "1h", "--reason", "switches")
-	must(c.t, c.helm("upgrade", release, "chart", "--reset-then-reuse-values", "--set", "config.dry_run=true"))
+	configure := []string{"upgrade", release, "chart", "--reset-then-reuse-values", "--set", "config.dry_run=true"}
+	setData := func(data string) {
+		c.kubectl("patch", "configmap", "fence-cluster-config", "--namespace", c.namespace, "--type=merge", `--patch={"data":`+data+`}`)
+	}
+	setData(`{"config.properties":"flap_limit=1"}`)
+	wantError(c.t, c.helm(configure...), "settings that Helm did not write")
+	setData("null")
+	for range 2 {
+		must(c.t, c.helm(configure...))
+	}
 	if got := c.kubectl("get", "configmap", "fence-cluster-config", "--namespace", c.namespace, "--output=yaml"); !strings.Contains(got, "dry_run=true") || !strings.Contains(got, "switches") {
 		c.t.Errorf("want the chart's config, and the pause still:\n%s", got)
 	}

@@ -66,6 +66,11 @@ func wantTable(t *testing.T, c *labtest.Cluster, f *api.NodeFence) {
 		if strings.Join(strings.Fields(header), " ") != want.header || !strings.Contains(row, "Recovered") || !strings.Contains(row, want.words) {
 			t.Errorf("the table is\n%s", table)
 		}
+		// The node's name is in two columns.
+		const ordinaryName = len("worker-12.rack-3.example")
+		if width := len(strings.TrimSpace(row)) + 2*(ordinaryName-len(f.Spec.NodeName)); output == "" && width > 120 {
+			t.Errorf("with a name of %d characters, a row would be %d wide:\n%s", ordinaryName, width, table)
+		}
 	}
 }
 

@@ -50,6 +50,6 @@ func TestIPMISwitchesOnWhatItsFenceSwitchedOffWhateverTheGUID(t *testing.T) {
 	other.set("ipmitool_path=" + tool).nextJob(off).run("on").fatal("another machine")
 	same(t, "the neighbour's commands", neighbour.Actions(), "off")
 
-	p.nextJob(off).run("on").reads(sdk.Running).verified(false)
+	p.nextJob(off).run("on").reads(sdk.Running).verified(false).says("another machine")
 	same(t, "commands", machine.Actions(), "off", "on")
 }

@@ -116,7 +116,9 @@ func (p *program) complete(result sdk.Result, err error) (sdk.Result, error) {
 	if !p.believed() {
 		result.Outputs = p.plug.outputs()
 	}
-	p.noteOff(&result)
+	if p.noteOff(&result); p.mismatch != nil {
+		result.Message += "; but " + p.mismatch.Error()
+	}
 	return result, err
 }
 

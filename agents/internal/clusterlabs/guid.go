@@ -45,6 +45,7 @@ func (p *program) verify(ctx context.Context, began time.Time) (bool, error) {
 	verified, err := identity.VerifyGUID(p.req, "the BMC "+cmp.Or(p.req.Params.String("ip"), p.req.Params.String("plug")), p.guid.answer)
 	// A BMC may give no GUID before the off, and another machine's after it. Whoever's it is, we owe it its power.
 	if p.req.Action == power.ActionOn && p.req.Outputs[p.offOutput()] != "" {
+		p.mismatch = err
 		return verified, nil
 	}
 	return verified, err

@@ -23,6 +23,8 @@ type program struct {
 	plug        *plug
 	guid        *systemGUID
 	last        power.Reading
+	// mismatch is a wrong GUID that did not stop an on.
+	mismatch error
 }
 
 func (p *program) key() string { return p.req.Fence + "\n" + p.req.Node.UID + "\n" + p.input }

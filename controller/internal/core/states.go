@@ -13,7 +13,7 @@ import (
 func (f *incident) advance() *fence.Wait {
 	if f.Status.SuspectedAt == nil {
 		f.Status.SuspectedAt = f.StampNow()
-		if w := f.node.before.leftAlone; w != nil {
+		if w := f.node.before.leftAlone; w != nil && f.Spec.Triggered {
 			f.Status.Waits = []api.Wait{{Reason: w.Reason, Message: w.Message, Since: w.Since, Until: f.StampNow()}}
 		}
 	}

@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,7 +46,7 @@ func (r *checkRound) saveCertificates() error {
 	if r.certificates == "" {
 		return nil
 	}
-	slices.SortStableFunc(r.untrusted, func(a, b certificate) int { return cmp.Compare(a.node, b.node) })
+	slices.SortStableFunc(r.untrusted, func(a, b certificate) int { return text.Natural(a.node, b.node) })
 	file, written := bytes.NewBufferString(certificatesHeading), map[string]bool{}
 	for _, c := range r.untrusted {
 		method, err := r.pinned(c)

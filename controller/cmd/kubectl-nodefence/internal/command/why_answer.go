@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/cluster"
@@ -138,18 +137,18 @@ func (q *inquiry) examine(ctx context.Context) error {
 		q.Blockers = s.Blockers(q.node, p, f.Spec)
 	}
 	q.addNotes()
-	return q.findStuckPods(ctx)
+	q.findStuckPods(ctx)
+	return nil
 }
 
-func (q *inquiry) findStuckPods(ctx context.Context) error {
+func (q *inquiry) findStuckPods(ctx context.Context) {
 	if q.Ready && !q.Lease.Stale && !q.Keeper.Silent {
-		return nil
+		return
 	}
 	var pods corev1.PodList
 	err := q.s.Client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": q.Node})
-	if apierrors.IsForbidden(err) {
-		q.note("You may not list pods, so those that are stuck on it are not shown.")
-		return nil
+	if err != nil {
+		q.note("Its pods cannot be listed, so those that are stuck are not shown: %v", err)
 	}
 	for i := range pods.Items {
 		if pod := &pods.Items[i]; released.Moves(pod) {
@@ -157,7 +156,6 @@ func (q *inquiry) findStuckPods(ctx context.Context) error {
 		}
 	}
 	slices.SortFunc(q.StuckPods, text.Natural)
-	return err
 }
 
 func (q *inquiry) addNotes() {

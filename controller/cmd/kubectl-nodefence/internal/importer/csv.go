@@ -125,7 +125,12 @@ func (j *job) readSheet(f file) (entries []*entry) {
 		case h.cell(cells, columnNode) == "":
 			j.fail(at, "the row is left out, since it names no node: fill in %s", text.Quote(h.titles[h.roles[columnNode]]))
 		default:
-			entries = append(entries, j.readRow(h, cells, at))
+			e := j.readRow(h, cells, at)
+			// The reader drops the carriage return of a line's end even within a cell.
+			if i, ok := h.roles[columnPassword]; ok && i < len(cells) && strings.Contains(cells[i], "\n") && bytes.HasSuffix(r.lines[line-1], []byte("\r")) {
+				e.levels[0][0].refuse("its password holds a line break, whose bytes a sheet does not keep: take that out, or write this node's Secret by hand")
+			}
+			entries = append(entries, e)
 		}
 	}
 }

@@ -88,6 +88,7 @@ func TestADoubtfulRowIsLeftOutAndNamed(t *testing.T) {
 		"node1,bmc1,u,p\nnode2,bmc1,u,p,ipmi,2":                               "have the same device",
 		"node1,pdu,u,p,fence_apc,3\nnode2,pdu,u,p,fence_apc,03":               "have the same device",
 		"node1,bmc1,u,p\nnode2,bmc1,u":                                        "have the same device",
+		"node1,bmc1,u,\"p\r\nq\"":                                             "its password holds a line break",
 		"node1,,u,p":                                                          "<stdin>:3: error: node1 is left out: it has no address",
 		"node1,pdu,u,p,fence_apc":                                             "it has no plug",
 		"node1,pdu,u,p,fence_apc,\"1,2\"":                                     "names several outlets",

@@ -33,7 +33,7 @@ func (s *Survey) Coverage(n *facts.Node) Coverage {
 	c := Coverage{Plan: judged.Plan, LastCheck: lastCheck(results, compiled.Plans, judged.Plan)}
 	if judged.Kind == coverage.Protected {
 		if lack := s.lackedSecret(n, plan.Covering(compiled.Plans)); lack != "" {
-			results = results.With(checks.Result{Plan: judged.Plan, NodeUID: n.UID, MissingSecret: true, Failure: lack}, nil)
+			results = results.With(checks.Result{Plan: judged.Plan, NodeUID: n.UID, At: s.Now, MissingSecret: true, Failure: lack}, nil)
 		}
 	}
 	c.Kind, c.Cause = judged.Now(n, s.Records.ByNode[n.Name], results, s.Fences[n.Name], s.Health, s.Settings)

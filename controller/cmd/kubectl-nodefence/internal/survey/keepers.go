@@ -145,7 +145,7 @@ func (s *Survey) hearingWords(n *facts.Node, h facts.Hearing) string {
 	case !h.Heard:
 		return fmt.Sprintf("unknown: it has run here, but no witness hears it; %s Using the Lease alone.", s.WhyUnheard())
 	case !s.Heartbeats(n) || slices.ContainsFunc(s.Fences[n.Name], incident.Suspects):
-		return fmt.Sprintf("heard within the last %s, which is how long a silence takes to show here", console.Duration(s.RecordLag()))
+		return fmt.Sprintf("last recorded as heard; a silence takes %s or more to show here", console.Duration(s.RecordLag()))
 	case record.Status.NoEarlyRelease != "":
 		return "heard; no early release, because " + record.Status.NoEarlyRelease
 	}
