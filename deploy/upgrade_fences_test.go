@@ -11,12 +11,9 @@ import (
 	"testing"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
-	"github.com/nodefence/nodefence/internal/attemptapi"
 	"github.com/nodefence/nodefence/test/lab"
 	"github.com/nodefence/nodefence/test/lab/controlplane"
 	"github.com/nodefence/nodefence/test/lab/devices/redfishmock"
@@ -186,12 +183,10 @@ func TestUpgradeCarriesOnAFenceFromEveryPhase(t *testing.T) {
 	for at, i := range interruptions {
 		i.wantCleanEnd(victims[at])
 	}
-	c.Eventually("every Job and attempt to go", func(ctx context.Context) error {
-		var jobs batchv1.JobList
-		var attempts attemptapi.FenceAttemptList
-		err := cmp.Or(c.Client.List(ctx, &jobs, client.InNamespace(lab.Namespace)), c.Client.List(ctx, &attempts))
-		if err != nil || len(jobs.Items)+len(attempts.Items) > 0 {
-			return fmt.Errorf("there are %d and %d (%w)", len(jobs.Items), len(attempts.Items), err)
+	// Those that have ended stay for five minutes, for their logs.
+	c.Eventually("every Job to end", func(context.Context) error {
+		if running := append(c.running("executor", oldTag), c.running("executor", newTag)...); len(running) > 0 {
+			return fmt.Errorf("these run: %v", running)
 		}
 		return nil
 	})

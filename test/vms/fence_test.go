@@ -5,14 +5,17 @@ package vms_test
 import (
 	"fmt"
 	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/deploy/packaging/command"
 	"github.com/nodefence/nodefence/internal/keeperapi"
+	"github.com/nodefence/nodefence/test/lab"
 	"github.com/nodefence/nodefence/test/lab/devices"
 	"github.com/nodefence/nodefence/test/lab/devices/ipmisim"
 	"github.com/nodefence/nodefence/test/lab/devices/powerstrip"
@@ -44,10 +47,16 @@ func TestStandbyControllerFencesTheLeadersGuest(t *testing.T) {
 }
 
 func TestGuestThatLosesPowerIsReleasedBeforeItsLeaseIsStale(t *testing.T) {
-	// Under emulation, starting a Job takes longer than the default lease_timeout.
-	const leaseTimeout = 5 * time.Minute
-	s, ctx := newStory(t, false), t.Context()
-	cluster.configure(t, "lease_timeout="+leaseTimeout.String())
+	// An emulated guest stalls while it starts a pod, and a witness that hears no other keeper meanwhile counts no silence.
+	// So the witness runs outside, and guest3 gets no Job.
+	cluster.install(t, "--set", "replicas=1,nodeSelector.witness=outside")
+	cluster.installed = false
+	startWitness(t, 0)
+	s, ctx := &story{guest: cluster.machines["guest1"], t: t}, t.Context()
+	must(t, await(ctx, "every node to be well", cluster.nodesAreWell))
+	must(t, cluster.apply(ctx, strings.Replace(string(lab.JobsOn("guest2", corev1.LabelHostname)), `: ""}`, ": guest2}", 1)))
+	// Starting a Job there takes longer than the default lease_timeout.
+	cluster.configure(t, "lease_timeout=5m", "pod_template=guest2")
 	bmc, err := redfishmock.Start(hostAddress, s.Machine)
 	must(t, err)
 	t.Cleanup(bmc.Close)
@@ -71,8 +80,9 @@ func TestGuestThatLosesPowerIsReleasedBeforeItsLeaseIsStale(t *testing.T) {
 	t.Logf("from the loss of power: fence posted %v (to the second), device's Job Running %v, release's Job Running %v, released %v, pod Running elsewhere %v",
 		s.sinceFault(s.fence.CreationTimestamp.Time), s.sinceFault(device.runningAt), s.sinceFault(release.runningAt),
 		s.sinceFault(status.ReleasedAt.Time), s.sinceFault(replacement.runningAt))
-	if status.Proof != v1alpha1.ProofObserved || status.ReleasedAt.Sub(s.failedAt) > leaseTimeout/2 {
-		t.Errorf("the release was not early, on observed proof: %+v", status)
+	// Kubernetes itself marks the node after 50 s, which would bring a fence too.
+	if status.Proof != v1alpha1.ProofObserved || !strings.Contains(s.fence.Spec.Reason, "its keeper is silent") {
+		t.Errorf("the release was not on the keeper's silence and observed proof: %s: %+v", s.fence.Spec.Reason, status)
 	}
 	if !release.CreationTimestamp.Time.Before(device.runningAt.Truncate(time.Second)) {
 		t.Errorf("the release's pod was made at %v, only after the device's ran at %v", release.CreationTimestamp, device.runningAt)
