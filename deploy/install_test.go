@@ -214,8 +214,8 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 	}
 
 	c.adoptsAPause()
-	if fences, err := node.Fences(ctx); err != nil || len(fences) != 1 {
-		t.Errorf("after installing again there are %d fences (%v), want the history kept", len(fences), err)
+	if fences, err := node.Fences(ctx); err != nil || !slices.ContainsFunc(fences, func(f v1alpha1.NodeFence) bool { return f.Status.Phase == v1alpha1.PhaseRecovered }) {
+		t.Errorf("after installing again none of %d fences is the recovered one (%v), want the history kept", len(fences), err)
 	}
 }
 
