@@ -123,12 +123,12 @@ func (o *operator) wantOwnerTold(statefulSet string, words ...string) {
 func TestAPauseTakesASelectorAndEndsByItself(t *testing.T) {
 	o := shared(t)
 	for _, name := range []string{"rack10", "rack2", "rack3"} {
-		o.AddWith(lab.NodeOptions{Name: name, Labels: map[string]string{"rack": "r7"}}).MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{whenSick}})
+		o.AddWith(lab.NodeOptions{Name: name, Labels: map[string]string{"rack": "r8"}}).MustProtect(lab.Redfish, lab.ConfigOptions{Node: []string{whenSick}})
 	}
 	o.run("pause rack3 --reason disks", 0)
-	o.run("pause -l rack=r7 --for 1h --reason firmware", 0, "rack3 is already paused for longer", "Paused rack2, rack10: firmware (admin,", "[until ", "resume -l rack=r7")
+	o.run("pause -l rack=r8 --for 1h --reason firmware", 0, "rack3 is already paused for longer", "Paused rack2, rack10: firmware (admin,", "[until ", "resume -l rack=r8")
 	o.run("status rack10", 0, "firmware (admin,", "[until ")
-	o.run("resume -l rack=r7", 0, "Lifted the pause on rack2, rack3, rack10.")
+	o.run("resume -l rack=r8", 0, "Lifted the pause on rack2, rack3, rack10.")
 	o.run("pause -l rack=none", 1, "no node matches")
 	o.run("pause rack2 --for 0d1s", 0)
 	o.until("status rack2", "protected")
