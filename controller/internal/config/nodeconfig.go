@@ -143,16 +143,11 @@ func (b *build) withRelease(steps []*step, release located, stage place) []*step
 }
 
 func (b *build) releaseSteps(release located, stage place) []*step {
-	unnamed := release.value == ""
-	if unnamed {
+	if release.value == "" {
 		release = located{defaultRelease, stage}
 	}
 	steps := b.stage(release, api.StageFence)
 	for _, s := range steps {
-		// Only releases that mount nothing can share a Job when a rack fails.
-		if unnamed && !slices.ContainsFunc(s.source.ConfigMaps, func(name string) bool { return b.objects.Method(name) != nil }) {
-			s.source.ConfigMaps, s.source.Secrets = nil, nil
-		}
 		if !s.releases() {
 			b.problems.fail(release.at, "%s does not release workloads: name a method that does, such as %s, or none", text.Quote(s.name), defaultRelease)
 		}

@@ -21,14 +21,14 @@ func TestAConfigMapAndAPolicyCompileToTheSamePlan(t *testing.T) {
 		"fence-method-m":      "agent_name=redfish\nretries=3\nstep_timeout=45\napproval=yes\nwhen=!node.controlPlane\nsecret_name=bmc\nfallback=b",
 	}.plan(t)
 	fromPolicy := objects{
-		cluster: settings, "fence-method-cordon": "", "fence-method-m": "", "fence-method-workload-ready": "",
+		cluster: settings, "fence-method-cordon": "", "fence-method-m": "", "fence-method-out-of-service": "", "fence-method-workload-ready": "",
 		policy + "p": `
 trigger: {when: lease.stale}
 steps:
 - {name: cordon, agent: cordon, method: cordon, optional: true}
 - {name: m, agent: redfish, method: m, retries: 3, timeout: 45s, approval: true, when: "!node.controlPlane", secretName: bmc,
    fallback: [{name: b, agent: fence_apc_snmp, method: b}]}
-- {name: out-of-service, agent: out-of-service}
+- {name: out-of-service, agent: out-of-service, method: out-of-service}
 recovery: [{name: workload-ready, agent: workload-ready, method: workload-ready}]`,
 	}.plan(t)
 	renamed := *fromPolicy
