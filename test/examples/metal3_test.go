@@ -34,9 +34,9 @@ func onMetal3(e *example, name string) (*labtest.Node, *metal3.Operator) {
 }
 
 func metal3HoldLasts(t *testing.T, e *example) {
-	n, operator := onMetal3(e, "held")
+	n, operator := onMetal3(e, "kept-off")
 	rights, err := command.Helm(t.Context(), "template", "nodefence", "../../deploy/chart", "--namespace", lab.Namespace,
-		"--set=image.registry=r.invalid,metal3.namespaces={held}", "--show-only=templates/rbac/metal3.yaml")
+		"--set=image.registry=r.invalid,metal3.namespaces={kept-off}", "--show-only=templates/rbac/metal3.yaml")
 	must(t, err)
 	e.MustApply(string(rights))
 	e.apply()
