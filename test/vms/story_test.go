@@ -181,13 +181,19 @@ func (s *story) sinceFault(at time.Time) time.Duration {
 	return at.Sub(s.failedAt).Round(100 * time.Millisecond)
 }
 
-// podOf returns the pod in which the agent's action was first tried.
+// podOf returns the pod of the step's first Job. A device that already reads off is only probed, which leaves no attempt.
 func (s *story) podOf(agent, action string) ranPod {
 	for _, step := range s.fence.Status.Steps {
-		if step.Agent != agent || action != "" && step.Action != action || len(step.Attempts) == 0 {
+		if step.Agent != agent || action != "" && step.Action != action {
 			continue
 		}
-		if pod, ok := cluster.pods.find(func(pod *corev1.Pod) bool { return pod.Labels["job-name"] == step.Attempts[0].Job }); ok {
+		if pod, ok := cluster.pods.find(func(pod *corev1.Pod) bool {
+			job := pod.Labels["job-name"]
+			if len(step.Attempts) > 0 {
+				return job == step.Attempts[0].Job
+			}
+			return pod.Labels["nodefence.io/fence"] == s.fence.Name && strings.HasPrefix(job, s.Name()+"-"+step.Name+"-") && strings.HasSuffix(job, "-1")
+		}); ok {
 			return pod
 		}
 	}
