@@ -39,8 +39,8 @@ func failover(ctx context.Context, b *bench) error {
 	deadBMC, slow := row(bmcAndWatchdog, allPowerLost, nodefence, floor), row(recommended, powerLost, nodefence)
 	slow[0].stateful, slow[0].pods = false, 1
 	// Those that wait longest come first.
-	shared := slices.Concat(hangs, cutOff, lost[1:], deadBMC, standard, fast)
-	if err := a.prepareAll(ctx, slices.Concat(lost[:1], shared, slow)); err != nil {
+	shared, armed := slices.Concat(hangs, cutOff, lost[1:]), slices.Concat(fast, standard, deadBMC)
+	if err := a.prepareAll(ctx, slices.Concat(lost[:1], shared, armed, slow)); err != nil {
 		return err
 	}
 
@@ -54,7 +54,11 @@ func failover(ctx context.Context, b *bench) error {
 	if err := a.playAll(ctx, shared, time.Second); err != nil {
 		return err
 	}
-	if err := wantOneWriter(slices.Concat(lost[:1], shared)); err != nil {
+	// Among the others, these would all come due at once, and wait for the two cores.
+	if err := a.playAll(ctx, armed, 2*time.Second); err != nil {
+		return err
+	}
+	if err := wantOneWriter(slices.Concat(lost[:1], shared, armed)); err != nil {
 		return err
 	}
 	for _, n := range workers {
