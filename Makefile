@@ -73,6 +73,8 @@ compile: modules
 modules:
 	@go mod download && go mod graph >/dev/null
 
+# A cached finding names a file of the checkout that made it, and is reported wrongly once that checkout is gone.
+lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 lint: ## Run go vet and golangci-lint on all code, and actionlint on the workflow
 	$(call install,actionlint) -shellcheck= -pyflakes=
 	go vet -tags dist,vms,moto,capi,upgrade,postgres ./...
