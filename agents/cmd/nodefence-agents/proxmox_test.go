@@ -93,7 +93,7 @@ func TestProxmoxFencesWhileAnotherHostIsDead(t *testing.T) {
 	cluster.SetLatency(20 * time.Millisecond) // so the host that is cut off answers first
 	p.set("servers="+silent.Address()+", "+cutOff.Address()+"\n"+cluster.Address(), "thumbprint=", "insecure=true")
 	off := p.run("off").reads(sdk.Stopped).verified(true)
-	off.expect(off.MayHaveMoved, "MayHaveMoved, as a server was not heard")
+	off.expect(!off.MayHaveMoved, "no MayHaveMoved, as most hosts agree")
 	p.nextJob(off).run("on").reads(sdk.Running)
 	same(t, "commands", machine.Actions(), "off", "on")
 }
@@ -106,16 +106,24 @@ func TestProxmoxDoesNotBelieveAHostThatHasLostTheVM(t *testing.T) {
 	stale, err := cluster.ServeCutOff("pve1")
 	must(t, err)
 	t.Cleanup(stale.Close)
-	agreed := p.set("servers="+stale.Address()+","+cluster.Address(), "thumbprint=", "insecure=true").check("off").reads(sdk.Stopped)
-	agreed.expect(!agreed.MayHaveMoved, "no MayHaveMoved, as all servers agree")
-
 	cluster.VM(firstVM).Edit(func(vm *proxmoxmock.State) { vm.Host, vm.Machine = "pve2", moved })
-	cluster.SetQuirks(proxmoxmock.Quirks{DeadHost: "pve2"}) // so only the stale server gives a reading, first or last
-	for _, slow := range []*devices.HTTPS{cluster.HTTPS, stale} {
-		slow.SetLatency(50 * time.Millisecond)
-		p.run("off").retried("VM 100 on pve1 reads stopped", cluster.Address()+" lists it on pve2", "quorum").changed(false)
-		slow.SetLatency(0)
+	p.set("servers="+stale.Address(), "thumbprint=", "insecure=true")
+	for _, action := range []string{"off", "on"} {
+		p.run(action).retried("calls VM 100 on pve1 stopped", "only 1 of 3 hosts", "quorum").changed(false)
 	}
+	cluster.SetLatency(20 * time.Millisecond) // so the stale server answers first
+	p.set("servers=" + stale.Address() + "," + cluster.Address()).check("off").reads(sdk.Running).says("on pve2")
+}
+
+func TestProxmoxBelievesHalfAClusterOnlyOfAVMThatItStopped(t *testing.T) {
+	t.Parallel()
+	machine := newMachine()
+	p, cluster := startProxmox(t, machine)
+	cluster.SetQuirks(proxmoxmock.Quirks{Hosts: 2, DeadHost: "pve2"})
+	off := p.run("off").reads(sdk.Stopped)
+	p.nextJob(off).check("off").reads(sdk.Stopped)
+	newPlugin(t, "proxmox", cluster.Params()).check("off").retried("only 1 of 2 hosts")
+	p.nextJob(off).run("on").reads(sdk.Running)
 }
 
 func TestProxmoxStartsAVMOnlyAfterItsBackup(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,9 +39,35 @@ func (v vm) namedAfter(node string) bool {
 	return strings.EqualFold(name, node)
 }
 
-func (s *server) list(ctx context.Context) ([]vm, error) {
-	all, err := get[[]vm](ctx, s, "/cluster/resources?type=vm")
-	return slices.DeleteFunc(all, func(v vm) bool { return v.Type != "qemu" || v.Template == "1" }), err
+// A listing is what one server says of the cluster.
+type listing struct {
+	server *server
+	vms    []vm
+	// members is how many of the hosts it has not lost, itself included.
+	members, hosts int
+}
+
+// list needs no privilege for the hosts, as asking for the quorum itself would.
+func (s *server) list(ctx context.Context) (listing, error) {
+	all, err := get[[]struct {
+		vm
+		Status string
+	}](ctx, s, "/cluster/resources")
+	l, hosts := listing{server: s}, map[string]bool{}
+	for _, resource := range all {
+		switch {
+		case resource.Type == "node" && resource.Status != "offline":
+			l.members++
+		case resource.Type == "qemu" && resource.Template != "1":
+			l.vms = append(l.vms, resource.vm)
+		}
+		// A host whose corosync is down lists no other host, but still their VMs.
+		if resource.Type == "node" || resource.Type == "qemu" {
+			hosts[resource.Host] = true
+		}
+	}
+	l.hosts = len(hosts)
+	return l, err
 }
 
 // uuid returns the one that the guest sees. Without "current", a pending edit would hide it.

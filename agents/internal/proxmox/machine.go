@@ -25,6 +25,8 @@ type machine struct {
 	servers []*server
 	// found is the ID that a search by UUID gave.
 	found string
+	// stoppedOn is the host on which this fence found it running, and stopped it.
+	stoppedOn string
 
 	// What the last reading saw, and through which server.
 	server *server
@@ -72,45 +74,36 @@ func (s status) String() string {
 	return words
 }
 
-// A listing is one server's list of VMs.
-type listing struct {
-	server *server
-	vms    []vm
-	err    error
-}
-
 // Read tries the servers in the order in which they answer, since the one that is down may be the VM's own host, and
 // one that is cut off from the others reaches only its own VMs.
 func (m *machine) Read(ctx context.Context) (reading power.Reading, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	listings := make(chan listing, len(m.servers))
+	type answer struct {
+		listing
+		err error
+	}
+	answers := make(chan answer, len(m.servers))
 	for _, s := range m.servers {
 		go func() {
-			vms, err := s.list(ctx)
-			listings <- listing{s, vms, err}
+			l, err := s.list(ctx)
+			answers <- answer{l, err}
 		}()
 	}
 	var listErr, readErr error
-	var heard []listing
 	for range m.servers {
-		heard = append(heard, <-listings)
-		l := &heard[len(heard)-1]
-		if l.err != nil {
-			if listErr == nil || sdk.IsFatal(l.err) {
-				listErr = l.err
+		a := <-answers
+		if a.err != nil {
+			if listErr == nil || sdk.IsFatal(a.err) {
+				listErr = a.err
 			}
 			continue
 		}
-		m.server = l.server
-		reading, err = m.readAmong(ctx, l.vms)
+		reading, err = m.readIn(ctx, a.listing)
 		if hasStatus(err, http.StatusInternalServerError) { // it has just left that host
-			if l.vms, err = l.server.list(ctx); err == nil {
-				reading, err = m.readAmong(ctx, l.vms)
+			if a.listing, err = a.server.list(ctx); err == nil {
+				reading, err = m.readIn(ctx, a.listing)
 			}
-		}
-		if err == nil && m.status.Status != "running" {
-			return m.corroborate(ctx, reading, heard, listings)
 		}
 		if err == nil || sdk.IsFatal(err) {
 			return reading, err
@@ -120,43 +113,19 @@ func (m *machine) Read(ctx context.Context) (reading power.Reading, err error) {
 	return reading, cmp.Or(readErr, listErr)
 }
 
-// corroborate hears the other servers too. One without quorum still lists a VM that was taken from it as its own, and
-// stopped. Asking for its quorum would take Sys.Audit on the whole cluster.
-func (m *machine) corroborate(ctx context.Context, reading power.Reading, heard []listing, rest <-chan listing) (power.Reading, error) {
-	timeout := time.After(otherHostTimeout)
-	for late := false; !late && len(heard) < len(m.servers); {
-		select {
-		case l := <-rest:
-			heard = append(heard, l)
-		case <-timeout:
-			late = true
-		}
-	}
-	if ctx.Err() != nil {
-		return power.Reading{}, fmt.Errorf("%s, but the other servers were not heard: %w", reading.Text, ctx.Err())
-	}
-	for _, l := range heard {
-		if i := slices.IndexFunc(l.vms, func(v vm) bool { return v.ID == m.vm.ID && v.Host != m.vm.Host }); i >= 0 {
-			return power.Reading{}, fmt.Errorf("%s says that %s, but %s lists it on %s: if one has lost quorum, mend that, or take it out of servers",
-				m.server.URL.Host, reading.Text, l.server.URL.Host, l.vms[i].Host)
-		}
-	}
-	reading.MayHaveMoved = len(heard) < len(m.servers) || slices.ContainsFunc(heard, func(l listing) bool { return l.err != nil })
-	return reading, nil
-}
-
-func (m *machine) readAmong(ctx context.Context, vms []vm) (reading power.Reading, err error) {
+func (m *machine) readIn(ctx context.Context, l listing) (reading power.Reading, err error) {
+	m.server = l.server
 	id, uuid := wanted(m.req)
-	i := slices.IndexFunc(vms, func(v vm) bool { return v.ID.String() == cmp.Or(id, m.found) })
+	i := slices.IndexFunc(l.vms, func(v vm) bool { return v.ID.String() == cmp.Or(id, m.found) })
 	var doubt error
 	switch {
 	case i >= 0:
-		m.vm = vms[i]
+		m.vm = l.vms[i]
 	case id != "":
 		return reading, fmt.Errorf("%s lists no VM %s: check vmid or the Node's providerID, and that both the token and its user have VM.Audit on it",
 			m.server.URL.Host, id)
 	default:
-		if m.vm, doubt, err = m.server.search(ctx, vms, m.req.Node.Name, uuid); err != nil {
+		if m.vm, doubt, err = m.server.search(ctx, l.vms, m.req.Node.Name, uuid); err != nil {
 			return reading, err
 		}
 	}
@@ -167,7 +136,7 @@ func (m *machine) readAmong(ctx context.Context, vms []vm) (reading power.Readin
 	verified := identity.Same(theirs, uuid)
 	if !verified && id == "" { // the ID that was found has gone to another VM
 		m.found = ""
-		return m.readAmong(ctx, vms)
+		return m.readIn(ctx, l)
 	} else if !verified {
 		if verified, err = identity.Verify(m.req, m.vm.String(), theirs); err != nil {
 			return reading, err
@@ -178,6 +147,11 @@ func (m *machine) readAmong(ctx context.Context, vms []vm) (reading power.Readin
 	}
 	if doubt != nil && m.status.Status != "running" {
 		return reading, fmt.Errorf("%s is stopped, but may be only a copy: %w", m.vm, doubt)
+	}
+	// A host without quorum still lists a VM that was taken from it as its own, and stopped.
+	if 2*l.members <= l.hosts && m.status.Status != "running" && m.stoppedOn != m.vm.Host {
+		return reading, fmt.Errorf("%s calls %s stopped, but is in touch with only %d of %d hosts, so the VM may run on another: restore the quorum, or add the others to servers",
+			m.server.URL.Host, m.vm, l.members, l.hosts)
 	}
 	if id == "" {
 		m.found = m.vm.ID.String()
@@ -212,6 +186,9 @@ func (m *machine) command(ctx context.Context, verb string, form url.Values, pro
 	id, err := call[string](ctx, m.server, http.MethodPost, m.vm.path()+"/status/"+verb, form)
 	if err != nil {
 		return err
+	}
+	if m.status.Status == "running" {
+		m.stoppedOn = m.vm.Host
 	}
 	for {
 		task, err := get[struct{ Status, ExitStatus string }](ctx, m.server, "/nodes/"+url.PathEscape(m.vm.Host)+"/tasks/"+url.PathEscape(id)+"/status")

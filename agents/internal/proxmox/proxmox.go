@@ -4,6 +4,7 @@ package proxmox
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -52,13 +53,14 @@ func (a *agent) Run(ctx context.Context, req sdk.Request) (sdk.Result, error) {
 		return sdk.Result{}, err
 	}
 	output := power.OutputName("vmid", req.Params.String("servers"), req.Node.SystemUUID, req.Node.ProviderID)
-	m := &machine{req: req, servers: servers, found: cmp.Or(a.found[output], req.Outputs[output])}
+	hostOutput := power.OutputName("host", output)
+	m := &machine{req: req, servers: servers, found: cmp.Or(a.found[output], req.Outputs[output]), stoppedOn: req.Outputs[hostOutput]}
 	result, err := power.Run(ctx, req, m)
 	for _, s := range servers {
 		s.Close()
 	}
-	if a.found[output] = m.found; m.found != "" {
-		result.Outputs = map[string]string{output: m.found}
-	}
+	a.found[output] = m.found
+	result.Outputs = map[string]string{output: m.found, hostOutput: m.stoppedOn}
+	maps.DeleteFunc(result.Outputs, func(_, value string) bool { return value == "" })
 	return result, err
 }

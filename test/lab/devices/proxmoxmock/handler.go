@@ -20,9 +20,10 @@ type task struct {
 
 // handler serves the API as a host sees it that is cut off, or as the others do if that is empty.
 func (c *Cluster) handler(cutOff string) http.Handler {
+	lost := func(host string) bool { return host != cutOff && (cutOff != "" || host == c.quirks.DeadHost) }
 	onHost := func(serve http.HandlerFunc) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
-			if host := r.PathValue("host"); host != cutOff && (cutOff != "" || host == c.quirks.DeadHost) {
+			if lost(r.PathValue("host")) {
 				fail(w, cmp.Or(c.quirks.DeadStatus, 595), "No route to host")
 				return
 			}
@@ -41,7 +42,7 @@ func (c *Cluster) handler(cutOff string) http.Handler {
 		})
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET "+api+"/cluster/resources", c.serveList)
+	mux.HandleFunc("GET "+api+"/cluster/resources", func(w http.ResponseWriter, _ *http.Request) { c.serveList(w, lost) })
 	mux.HandleFunc("GET "+api+"/nodes/{host}/qemu/{id}/config", onVM(serveConfig))
 	mux.HandleFunc("GET "+api+"/nodes/{host}/qemu/{id}/status/current", onVM(serveStatus))
 	mux.HandleFunc("POST "+api+"/nodes/{host}/qemu/{id}/status/{verb}", onVM(c.serveCommand))
@@ -65,7 +66,7 @@ func (c *Cluster) handler(cutOff string) http.Handler {
 }
 
 // serveList calls every VM stopped, as a stale cache may.
-func (c *Cluster) serveList(w http.ResponseWriter, _ *http.Request) {
+func (c *Cluster) serveList(w http.ResponseWriter, lost func(host string) bool) {
 	type resource struct {
 		ID       int    `json:"vmid"`
 		Name     string `json:"name"`
@@ -74,7 +75,11 @@ func (c *Cluster) serveList(w http.ResponseWriter, _ *http.Request) {
 		Status   string `json:"status"`
 		Template int    `json:"template"`
 	}
-	list := []resource{}
+	list := []resource{{Node: "pve1", Type: "storage", Status: "available"}}
+	for i := range cmp.Or(c.quirks.Hosts, 3) {
+		host := fmt.Sprint("pve", i+1)
+		list = append(list, resource{Node: host, Type: "node", Status: map[bool]string{true: "offline", false: "online"}[lost(host)]})
+	}
 	for _, vm := range c.vms {
 		r := resource{vm.id, vm.state.Machine.Name(), vm.state.Host, vm.state.Kind, "stopped", 0}
 		if r.Type == "template" {

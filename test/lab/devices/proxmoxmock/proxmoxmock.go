@@ -14,7 +14,7 @@ const TokenID = devices.Username + "@pve!nodefence"
 // FirstID is the ID of the first VM. Each later one has the next.
 const FirstID = 100
 
-// A Cluster has the hosts that its VMs name. Its own server is on none of them.
+// A Cluster has the hosts pve1, pve2 and so on. Its own server reaches all that are not dead.
 type Cluster struct {
 	*devices.HTTPS
 
@@ -30,6 +30,8 @@ type Quirks struct {
 	// DeadHost cannot be reached by the others. They answer for it with DeadStatus, by default 595.
 	DeadHost   string
 	DeadStatus int
+	// Hosts is how many there are, by default three.
+	Hosts int
 	// Old does not know overrule-shutdown.
 	Old bool
 	// AuditOnly takes VM.PowerMgmt from the token.
