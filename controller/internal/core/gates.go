@@ -35,6 +35,7 @@ var gates = []gate{
 	notTwice,
 	nodeIsBack,
 	watchdogServes,
+	metal3Serves,
 	deviceAnswers,
 	backoffOver,
 	othersSettled,

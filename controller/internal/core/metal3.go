@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 
+	"github.com/nodefence/nodefence/controller/internal/evidence"
 	"github.com/nodefence/nodefence/controller/internal/fence"
 	"github.com/nodefence/nodefence/controller/internal/status"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
@@ -29,6 +30,22 @@ func (f *incident) noticeMetal3() {
 		f.progress.Restart(s)
 		f.progress.Restart(lift)
 	}
+}
+
+// metal3Serves sets no annotation while the BMC does not answer. Metal3 would act on it when the BMC is back, and with it
+// perhaps the node.
+func metal3Serves(f *incident, s *fence.Step) *fence.Wait {
+	if !f.HoldsOff(s) || f.Dry() || f.SeenOff() || fence.Unsettled(s) || f.StillHoldsOff(s) {
+		return nil
+	}
+	bmc := f.First(func(o *fence.Step) bool { return o.Effect == api.EffectStop && o.Proves && fence.Unfinished(o) })
+	if bmc == nil {
+		return nil
+	}
+	if r := f.evidence.Probe(bmc); r != nil && !evidence.Answered(r) || f.evidence.Unanswering(bmc) {
+		f.progress.Finish(s, api.StepSkipped, "the device of "+bmc.Name+" does not answer, so Metal3 might cut the power much later")
+	}
+	return nil
 }
 
 // holdAfterRelease moves a step that the release went ahead without to just after it, if a person may be at work on the machine.

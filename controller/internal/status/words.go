@@ -178,5 +178,5 @@ func lastWord(s *fence.Step) string {
 			return a.Message
 		}
 	}
-	return s.Message
+	return cmp.Or(s.Message, "its agent has said nothing")
 }
