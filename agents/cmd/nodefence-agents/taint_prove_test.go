@@ -155,7 +155,7 @@ func TestTaintWeighsWhatHASays(t *testing.T) {
 		{vspheresim.Healthy, "set evidence=two-gates", "may be running", inferred},
 	} {
 		g.vm.DisconnectHost(c.ha)
-		for evidence, want := range map[string]string{"": c.auto, "host-down": c.hostDown, "two-gates": c.twoGates} {
+		for evidence, want := range map[string]string{"": c.hostDown, "auto": c.auto, "host-down": c.hostDown, "two-gates": c.twoGates} {
 			seen := g.set("evidence=" + evidence).check("prove").says(want)
 			if want == observed || want == inferred {
 				seen.reads(sdk.Stopped).inferred(want == inferred)
@@ -190,7 +190,7 @@ func TestTaintInfersNothingOfAHostThatMayBeAlive(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := startGuest(t)
 			c.lose(g.vm)
-			g.check("prove").reads(sdk.Unknown).says(c.says)
+			g.set("evidence=auto").check("prove").reads(sdk.Unknown).says(c.says)
 			g.run("prove").waits(c.says, "may be running")
 			g.run("release").waits(c.says)
 			g.untouched()
@@ -204,7 +204,7 @@ func TestTaintCountsItsGraceFromWhenTheHostStoppedResponding(t *testing.T) {
 	g := startGuest(t)
 	g.vm.SetHAState(vspheresim.NoHA)
 	g.vm.SetConnectionState(vspheresim.Inaccessible)
-	g.set("grace=200ms").run("prove").waits()
+	g.set("grace=200ms", "evidence=auto").run("prove").waits()
 	g.runOut("prove", "is connected and not notResponding").waits()
 	g.vm.CrashHost(vspheresim.NoHA)
 	crashed := time.Now()
@@ -268,4 +268,14 @@ func TestTaintLogsOutWhenItsTimeIsUp(t *testing.T) {
 		sessions, err := g.vcenter.Sessions(t.Context())
 		return err == nil && len(sessions) == 0
 	})
+}
+
+func TestTaintFailsItsCheckWhereNoProofCouldCome(t *testing.T) {
+	g := startGuest(t)
+	g.setReady(corev1.ConditionTrue)
+	g.vm.SetHAState(vspheresim.NoHA)
+	g.check("prove").retried("enable HA", "evidence=auto")
+	g.set("evidence=auto").check("prove").reads(sdk.Running)
+	g.node.SystemUUID, g.node.ProviderID = otherUUID, g.vm.ProviderID()
+	g.check("prove").fatal("another machine")
 }

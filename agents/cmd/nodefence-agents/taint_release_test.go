@@ -52,7 +52,7 @@ func TestTaintLooksAgainBeforeItReleases(t *testing.T) {
 		"HA is restarting":              func(g *guest) { g.vm.SetFailoverInProgress(true) },
 		"is Ready":                      func(g *guest) { g.setReady(corev1.ConditionTrue) },
 		"has moved from host":           func(g *guest) { g.vm.FailOver(); g.vm.CrashHost(vspheresim.HostDown) },
-		"partition cannot be ruled out": func(g *guest) { g.vm.SetHAState(vspheresim.NoHA) },
+		"partition cannot be ruled out": func(g *guest) { g.set("evidence=auto"); g.vm.SetHAState(vspheresim.NoHA) },
 	} {
 		t.Run(says, func(t *testing.T) {
 			g := startProvedGuest(t)

@@ -30,7 +30,7 @@ type sight struct {
 	vm        vcenter.State
 	vmID      string
 	verified  bool
-	// host is read only for a VM that is lost.
+	// host is read only for a VM that is lost, or all is well with.
 	host vcenter.Host
 }
 
@@ -45,11 +45,19 @@ func (a *agent) look(ctx context.Context, req sdk.Request, vm *vcenter.VM) (sigh
 	if s.vm, err = vm.Read(ctx); err != nil {
 		return sight{}, err
 	}
-	s.verified = vm.ByUUID && !identity.Differ(req.Node.SystemUUID, s.vm.UUID)
-	if s.vm.Lost() {
+	if identity.Differ(req.Node.SystemUUID, s.vm.UUID) {
+		return sight{}, sdk.Fatal(fmt.Errorf("VM %q has the UUID %s and node %s has %s, so it is another machine: correct server, vm or the Node's providerID",
+			s.vm.Name, s.vm.UUID, s.node, req.Node.SystemUUID))
+	}
+	s.verified = vm.ByUUID
+	if s.vm.Lost() || s.ready && s.vm.Running() {
 		if s.host, err = vm.ReadHost(ctx, s.vm); err != nil {
 			return sight{}, err
 		}
+	}
+	// A check should find that no proof could ever come.
+	if s.ready && s.vm.Running() && s.host.HA == "" && req.Params.String("evidence") == evidenceHostDown {
+		return sight{}, fmt.Errorf("vSphere HA does not watch host %s, so nothing could tell its crash from a partition: enable HA, or set evidence=auto to take that risk", s.host.Name)
 	}
 	return s, nil
 }

@@ -39,7 +39,7 @@ func (*agent) Describe() sdk.Spec {
 			{Name: "grace", Type: sdk.Duration, Default: "60s", Help: "How long the node must be not Ready and the VM lost, without a break."},
 			{Name: "poll", Type: sdk.Duration, Default: "2s", Help: "The time between readings, from 100ms to 20s. The VM is also watched."},
 			{
-				Name: "evidence", Default: evidenceAuto, Choices: []string{evidenceAuto, evidenceHostDown, evidenceTwoGates},
+				Name: "evidence", Default: evidenceHostDown, Choices: []string{evidenceAuto, evidenceHostDown, evidenceTwoGates},
 				Help: "What vSphere HA must say of the host: hostDown, or nothing while it is notResponding (auto), hostDown (host-down), or anything (two-gates).",
 			},
 		}, release.Params()),
