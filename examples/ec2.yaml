@@ -1,4 +1,4 @@
-# Every node of a cluster on EC2. A stop erases an instance's local disks: read docs/agents/ec2.md first.
+# Every node of a cluster on EC2. An instance with local disks is not stopped, as that erases them: see docs/agents/ec2.md.
 apiVersion: v1
 kind: Secret
 metadata: {name: ec2, namespace: nodefence-system}

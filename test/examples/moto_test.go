@@ -71,7 +71,7 @@ func startMoto(t *testing.T) moto {
 }
 
 func (m moto) launch(t *testing.T) string {
-	reply, err := m.call(t.Context(), "Action=RunInstances&ImageId=ami-12345678&MinCount=1&MaxCount=1")
+	reply, err := m.call(t.Context(), "Action=RunInstances&ImageId=ami-12345678&InstanceType=t3.micro&MinCount=1&MaxCount=1")
 	must(t, err)
 	return reply.Launched
 }

@@ -49,6 +49,7 @@ func TestOVirtFailuresNameTheFix(t *testing.T) {
 	good := p.params
 	// Passed on as it is, ssl_insecure=false would switch the check off.
 	p.set("ssl=true", "ssl_insecure=false").run("off").retried("certificate", "ssl_insecure=true")
+	p.set("ssl=", "ssl_insecure=").run("off").retried("certificate") // and not plain HTTP
 	p.params = good
 	p.set("plug=node2").run("off").retried("check plug")
 	p.set("plug=node1,node2").run("off").fatal("names several")

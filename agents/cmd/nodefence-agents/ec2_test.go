@@ -78,3 +78,11 @@ func TestAKeyOrAnEndpointKeepsFenceAWSFromTheMetadataService(t *testing.T) {
 	p.params = map[string]string{"endpoint_url": "http://127.0.0.1:1"}
 	p.check("off").retried("] true http://127.0.0.1:1")
 }
+
+func TestAnEC2InstanceWithLocalDisksIsStoppedOnlyWithLeave(t *testing.T) {
+	t.Parallel()
+	p, region := startEC2(t)
+	region.Stick(ec2mock.State{Name: "running", HasStore: true})
+	p.run("off").fatal("local disks", "erase_instance_store").changed(false)
+	p.set("erase_instance_store=true").check("off").reads(sdk.Running)
+}

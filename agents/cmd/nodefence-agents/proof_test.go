@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/nodefence/nodefence/sdk"
 	"github.com/nodefence/nodefence/test/lab/devices"
 	"github.com/nodefence/nodefence/test/lab/devices/ovirtmock"
+	"github.com/nodefence/nodefence/test/lab/devices/redfishmock"
 	"github.com/nodefence/nodefence/test/lab/devices/snmpmock"
 )
 
@@ -147,6 +149,8 @@ func TestOVirtMustSayThatTheOneVMIsDown(t *testing.T) {
 	p.set("quiet=true").check("off").reads(sdk.Stopped)
 	engine.AddVM("node1", devices.NewFake("node1", otherUUID))
 	p.check("off").retried("no proof", "several VMs")
+	machine.Restore()
+	p.run("off").fatal("several VMs", "would switch the first off").changed(false)
 }
 
 func TestASuspendedVMIsNotOff(t *testing.T) {
@@ -186,5 +190,23 @@ func TestASuspendedVMIsNotOff(t *testing.T) {
 			p.check("off").reads(sdk.Stopped)
 			p.neverSaid(ticket)
 		})
+	}
+}
+
+func TestFenceRedfishPicksNoSystemAmongSeveral(t *testing.T) {
+	t.Parallel()
+	need(t, "fence-agents")
+	for _, machines := range [][]devices.Machine{{newMachine()}, {newMachine(), devices.NewFake("node2", otherUUID)}} {
+		bmc, err := redfishmock.Start("", machines...)
+		must(t, err)
+		t.Cleanup(bmc.Close)
+		p := newPlugin(t, "fence_redfish", map[string]string{
+			"ip": bmc.Host(), "ipport": strconv.Itoa(bmc.Port()), "ssl_insecure": "true", "username": devices.Username, "password": devices.Password,
+		})
+		if len(machines) > 1 {
+			p.run("off").retried("several systems", "systems_uri").changed(false)
+			p.set("systems_uri=/redfish/v1/Systems/1")
+		}
+		p.check("off").reads(sdk.Running)
 	}
 }

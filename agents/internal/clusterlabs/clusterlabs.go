@@ -49,11 +49,9 @@ func New(ctx context.Context, name string) (sdk.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	argv := []string{path}
-	if name == fenceAWS {
-		if argv, err = mendAWS(path); err != nil {
-			return nil, err
-		}
+	argv, err := command(name, path)
+	if err != nil {
+		return nil, err
 	}
 	return &bridge{description: d, argv: argv}, nil
 }

@@ -2,14 +2,11 @@ package clusterlabs
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/nodefence/nodefence/agents/internal/power"
-	"github.com/nodefence/nodefence/agents/internal/process"
 	"github.com/nodefence/nodefence/sdk"
 )
 
@@ -17,26 +14,16 @@ const fenceAWS = "fence_aws"
 
 var endpointParam = sdk.Param{Name: "endpoint_url", Help: "The URL of EC2's API, if it is not the region's public one."}
 
-//go:embed ec2.py
-var mendedAWS string
+var eraseParam = sdk.Param{Name: "erase_instance_store", Type: sdk.Bool, Help: "Stop an instance that has local disks too, which erases them."}
 
 var errTerminated = errors.New("the instance is terminated, so there is nothing to start")
 
-// mendAWS returns the command that runs fence_aws under ec2.py.
-func mendAWS(path string) ([]string, error) {
-	source, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	python := process.Interpreter(string(source))
-	if python == nil {
-		return nil, fmt.Errorf("%s %w: it is not a Python script", path, ErrUnusable)
-	}
-	return append(python, "-c", mendedAWS, path), nil
-}
-
 // awsEnv keeps boto3 from the metadata service, whose login is that of the Job's node, unless it is left no other.
-func awsEnv(params sdk.Params) (env []string) {
+func awsEnv(req sdk.Request) (env []string) {
+	params := req.Params
+	if req.Action == power.ActionOff && !params.Bool(eraseParam.Name) {
+		env = append(env, "NODEFENCE_ASK_STORE=true")
+	}
 	if params.Has(endpointParam.Name) {
 		env = append(env, "AWS_ENDPOINT_URL="+params.String(endpointParam.Name))
 	}
@@ -58,10 +45,13 @@ func (i *instance) Read(ctx context.Context) (power.Reading, error) {
 		return power.Reading{}, err
 	}
 	var id, state, reason string
-	var canHibernate bool
-	_, err = fmt.Sscanf(out.stdout, "Instance: %s %s %s %t", &id, &state, &reason, &canHibernate)
+	var canHibernate, hasStore bool
+	_, err = fmt.Sscanf(out.stdout, "Instance: %s %s %s %t %t", &id, &state, &reason, &canHibernate, &hasStore)
 	if plug := i.req.Params.String("plug"); err != nil || id != plug || strings.Count(out.stdout, "\n") != 1 {
 		return power.Reading{}, fmt.Errorf("EC2 does not list the instance %q, which is no proof: check plug, region and the key's account", plug)
+	}
+	if hasStore {
+		return power.Reading{}, sdk.Fatal(fmt.Errorf("%s has local disks, which a stop would erase: set %s=true if their data has copies elsewhere", id, eraseParam.Name))
 	}
 	i.last, i.terminated = power.Reading{State: ec2State(state, reason, canHibernate), Text: id + " reads " + state}, state == "terminated"
 	if i.last.State == power.Suspended {

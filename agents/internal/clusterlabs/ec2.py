@@ -11,6 +11,12 @@ def skip_shutdown(params, **_):
     params["body"]["SkipOsShutdown"] = "true"  # Debian's botocore is older than this flag
 
 
+def has_store(ec2, instance):
+    if "NODEFENCE_ASK_STORE" not in os.environ or instance["State"]["Name"] not in ("pending", "running"):
+        return False
+    return ec2.describe_instance_types(InstanceTypes=[instance["InstanceType"]])["InstanceTypes"][0]["InstanceStorageSupported"]
+
+
 def act(connection, options, *_, **__):
     ec2, ids = connection.meta.client, [options["--plug"]]
     try:
@@ -23,7 +29,7 @@ def act(connection, options, *_, **__):
             for reservation in ec2.describe_instances(InstanceIds=ids)["Reservations"]:
                 for i in reservation["Instances"]:
                     print("Instance:", i["InstanceId"], i["State"]["Name"], i.get("StateReason", {}).get("Code") or "-",
-                          i.get("HibernationOptions", {}).get("Configured", False))
+                          i.get("HibernationOptions", {}).get("Configured", False), has_store(ec2, i))
     except Exception as error:
         print(error, file=sys.stderr)
         return 1

@@ -37,6 +37,8 @@ func (p parameter) value(param sdk.Param, req sdk.Request) string {
 	switch given := req.Params.Has(param.Name); {
 	case !given && p.Name == "nodename":
 		return req.Node.Name
+	case !given && p.Name == "ssl" && !p.onByDefault(): // or the password would travel in the clear
+		return "1"
 	case !given:
 		return ""
 	case param.Type == sdk.Duration:

@@ -108,7 +108,7 @@ func (d *description) addParams(m metadata) error {
 		d.spec.Params = append(d.spec.Params, identity.Param)
 	}
 	if d.spec.Name == fenceAWS {
-		d.spec.Params = append(d.spec.Params, endpointParam)
+		d.spec.Params = append(d.spec.Params, endpointParam, eraseParam)
 	}
 	slices.SortFunc(d.spec.Params, func(a, b sdk.Param) int { return strings.Compare(a.Name, b.Name) })
 	return nil

@@ -46,6 +46,7 @@ func (p *program) Read(ctx context.Context) (power.Reading, error) {
 	case state == power.Off:
 		p.last, err = p.judgeOff(ctx)
 	default:
+		err = p.refuseNamesakes(ctx)
 		p.last = power.Reading{State: power.On, Text: p.name + " reads on"}
 		p.plug.set(false)
 	}
@@ -104,7 +105,7 @@ func (p *program) execute(ctx context.Context, input, action string) (out output
 	if err == nil {
 		defer shims.remove()
 		if p.name == fenceAWS {
-			shims.env = append(shims.env, awsEnv(p.req.Params)...)
+			shims.env = append(shims.env, awsEnv(p.req)...)
 		}
 		// The last of two equal keys wins, so the action goes last.
 		out, err = execute(ctx, p.argv, shims.rewrite(input)+"action="+action+"\n", shims.env...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nodefence/nodefence/agents/internal/power"
+	"github.com/nodefence/nodefence/sdk"
 )
 
 // believed reports whether the program's OFF needs nothing to bear it out.
@@ -29,8 +30,7 @@ func (p *program) judgeOff(ctx context.Context) (power.Reading, error) {
 		off.Inferred = true
 	}
 	if answer, ok := deviceAnswers[p.name]; ok {
-		// This log is not passed on: it can hold a session's token.
-		out, err := p.execute(ctx, strings.Replace(p.input, "quiet=1\n", "", 1)+"verbose=1\nverbose_level=1\n", power.ActionStatus)
+		out, err := p.askVerbosely(ctx)
 		switch state, ok := out.state(); {
 		case err != nil:
 			return power.Reading{}, err
@@ -47,6 +47,24 @@ func (p *program) judgeOff(ctx context.Context) (power.Reading, error) {
 	}
 	return p.doubt("as it also does for a machine that is suspended or that it cannot read, and this fence did not switch it off: " +
 		"check plug, or see for yourself that the machine is off and run `kubectl nodefence confirm " + p.req.Node.Name + "`"), nil
+}
+
+// askVerbosely passes its log on to nobody: it can hold a session's token.
+func (p *program) askVerbosely(ctx context.Context) (output, error) {
+	return p.execute(ctx, strings.Replace(p.input, "quiet=1\n", "", 1)+"verbose=1\nverbose_level=1\n", power.ActionStatus)
+}
+
+// refuseNamesakes keeps a program from switching off the first of the VMs that have the plug's name.
+func (p *program) refuseNamesakes(ctx context.Context) error {
+	several := namesakes[p.name]
+	if several == nil || p.req.Action != power.ActionOff || p.last.Text != "" { // once is enough
+		return nil
+	}
+	out, err := p.askVerbosely(ctx)
+	if err == nil && several.MatchString(out.stderr) {
+		return sdk.Fatal(fmt.Errorf("several VMs have that name, and %s would switch the first off: give plug one that is the node's alone", p.name))
+	}
+	return err
 }
 
 func (p *program) doubt(why string) power.Reading {
@@ -87,9 +105,15 @@ type deviceAnswer struct {
 }
 
 var deviceAnswers = map[string]deviceAnswer{
-	"fence_rhevm":       {regexp.MustCompile(`<(status|state)>down</`), regexp.MustCompile(`(?s)<vm .*<vm `), "several VMs have that name"},
+	"fence_rhevm":       {regexp.MustCompile(`<(status|state)>down</`), namesakes["fence_rhevm"], "several VMs have that name"},
 	"fence_pve":         {regexp.MustCompile(`"status": ?"stopped"`), regexp.MustCompile(`"lock": ?"suspend`), "the VM is hibernated"},
 	"fence_vmware_rest": {regexp.MustCompile(`'POWERED_OFF'`), regexp.MustCompile(`'SUSPENDED'|'power_state'.*'power_state'`), "the VM is suspended, or several have that name"},
 	// A guest that is "shut off" may have been saved, and would carry on where it was.
 	"fence_virsh": {nil, regexp.MustCompile(`(in shutdown|pmsuspended|crashed)\r?\n`), "the guest is shutting down, suspended or crashed"},
+}
+
+// namesakes finds, in a program's verbose log, a search that has matched several VMs.
+var namesakes = map[string]*regexp.Regexp{
+	"fence_rhevm":       regexp.MustCompile(`(?s)<vm .*<vm `),
+	"fence_vmware_rest": regexp.MustCompile(`'power_state'.*'power_state'`),
 }

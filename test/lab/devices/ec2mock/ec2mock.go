@@ -27,6 +27,8 @@ func InstanceID(name string) string { return fmt.Sprintf("i-0%.8x", sha256.Sum25
 type State struct {
 	Name, Reason string
 	CanHibernate bool
+	// HasStore is said of its type.
+	HasStore bool
 }
 
 // A Region has one instance.
@@ -65,12 +67,14 @@ func (r *Region) serve(w http.ResponseWriter, req *http.Request) {
 	switch action := req.PostFormValue("Action"); {
 	case !strings.Contains(req.Header.Get("Authorization"), "Credential="+AccessKey+"/"):
 		fail(http.StatusUnauthorized, "AuthFailure")
+	case action == "DescribeInstanceTypes":
+		_, _ = fmt.Fprintf(w, `<Response><instanceTypeSet><item><instanceStorageSupported>%t</instanceStorageSupported></item></instanceTypeSet></Response>`, r.state().HasStore)
 	case req.PostFormValue("InstanceId.1") != id:
 		fail(http.StatusBadRequest, "InvalidInstanceID.NotFound")
 	case action == "DescribeInstances":
 		s := r.state()
 		_, _ = fmt.Fprintf(w, `<DescribeInstancesResponse><reservationSet><item><instancesSet><item><instanceId>%s</instanceId>
-<instanceState><name>%s</name></instanceState><stateReason><code>%s</code></stateReason>
+<instanceType>lab.large</instanceType><instanceState><name>%s</name></instanceState><stateReason><code>%s</code></stateReason>
 <hibernationOptions><configured>%t</configured></hibernationOptions>
 </item></instancesSet></item></reservationSet></DescribeInstancesResponse>`, id, s.Name, s.Reason, s.CanHibernate)
 	case action == "StopInstances" || action == "StartInstances":
