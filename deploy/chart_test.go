@@ -74,7 +74,7 @@ func TestValuesReachTheManifests(t *testing.T) {
 		},
 		"the watchdog in a namespace that exists": {
 			registry + "replicas: 5\nkeeper: {namespace: keepers, createNamespace: false, watchdog: {enabled: true, device: /dev/watchdog1}}",
-			[]string{"--watchdog-device=/dev/watchdog1", "name: nodefence-bar", "control-plane, operator: DoesNotExist", "priorityClassName: system-node-critical"},
+			[]string{"--watchdog-device=/dev/watchdog1", "hostNetwork: true", "name: nodefence-bar", "control-plane, operator: DoesNotExist", "priorityClassName: system-node-critical"},
 			[]string{"kind: Namespace\n"},
 		},
 		"a registry with a port and a last slash": {

@@ -32,7 +32,7 @@ keeper:
   networkPolicy:
     # Lets those heartbeats through in a namespace that denies traffic by default.
     create: false
-  # Sends from the node's own address. It needs a namespace.
+  # Sends from the node's own address, as keepers with the watchdog always do. It needs a namespace.
   hostNetwork: false
   # A namespace for keepers alone, so that the release's can stay restricted. Uninstalling leaves it, and their rights.
   namespace: ""

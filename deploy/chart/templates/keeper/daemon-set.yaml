@@ -25,7 +25,8 @@ spec:
     spec:
       serviceAccountName: nodefence-keeper
       enableServiceLinks: false
-      {{- if $keeper.hostNetwork }}
+      {{- if or $keeper.hostNetwork $watchdog }}
+      # With the watchdog, an outage of the network plugin would otherwise reset the machine.
       hostNetwork: true
       {{- end }}
       {{- if $watchdog }}

@@ -34,7 +34,7 @@ spec:
   - ports:
     - {protocol: UDP, port: {{ .Values.keeper.port }}}
     {{- /* No selector matches a pod on its host's network. */}}
-    {{- if not .Values.keeper.hostNetwork }}
+    {{- if not (or .Values.keeper.hostNetwork .Values.keeper.watchdog.enabled) }}
     from:
     # The other witnesses, and the Jobs of the agent watchdog.
     - podSelector: {}
