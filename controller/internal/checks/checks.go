@@ -43,6 +43,8 @@ type Result struct {
 	SeenOn []string `json:"seenOn,omitempty"`
 	// WrongDevices identifies the devices that read off while the node ran, and have not read on since.
 	WrongDevices []string `json:"wrongDevices,omitempty"`
+	// CutOthers has the revisions of the steps that switched something off while the node ran on.
+	CutOthers []string `json:"cutOthers,omitempty"`
 	// Fence is set if a fence met the failure, and no check. Such a result is worked out, and never stored.
 	Fence string `json:"-"`
 }

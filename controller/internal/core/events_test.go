@@ -44,6 +44,7 @@ var events = []event{
 
 	{`a person asks for a fence`, func(h *harness, _ string) { h.request(api.NodeFenceSpec{}) }},
 	{`a person asks for a fence with a hold`, func(h *harness, _ string) { h.request(api.NodeFenceSpec{Hold: true}) }},
+	{`a health check asks for the plan (\S+)`, (*harness).remediate},
 	{`a person asks for a check`, func(h *harness, _ string) { h.request(api.NodeFenceSpec{Check: true}) }},
 	{`a person approves (\S+)`, func(h *harness, step string) {
 		h.tell(func(s *api.NodeFenceSpec) { s.Approved = append(s.Approved, step) })
@@ -103,6 +104,17 @@ func (h *harness) revive() {
 func (h *harness) request(spec api.NodeFenceSpec) {
 	spec.NodeName = nodeName
 	h.store(Create, &api.NodeFence{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("request-", len(h.in.Fences)+1)}, Spec: spec})
+}
+
+// remediate asks for a copy of the policy under another name, which has no trigger.
+func (h *harness) remediate(name string) {
+	p := &api.FencePolicy{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: api.FencePolicySpec{Selector: &metav1.LabelSelector{}, Steps: h.policies[0].Spec.Steps}}
+	h.policies = append(h.policies, p)
+	h.compile()
+	h.store(Create, &api.NodeFence{
+		ObjectMeta: metav1.ObjectMeta{Name: "remediation", Labels: map[string]string{api.ManagedByLabel: api.ManagedBy}},
+		Spec:       api.NodeFenceSpec{NodeName: nodeName, PolicyName: name},
+	})
 }
 
 // tell edits the newest fence.

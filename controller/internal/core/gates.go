@@ -33,6 +33,7 @@ var gates = []gate{
 	delayOver,
 	approved,
 	notTwice,
+	notAnothers,
 	nodeIsBack,
 	watchdogServes,
 	metal3Serves,
@@ -191,6 +192,14 @@ func notTwice(f *incident, s *fence.Step) *fence.Wait {
 		return nil
 	}
 	return fence.Working(api.ReasonAwaitingNode, "the machine is running again").With(fence.Idle).OrRecover(fence.IfWell)
+}
+
+// notAnothers keeps a device that has cut another machine's power from doing so again, unless a person retries.
+func notAnothers(f *incident, s *fence.Step) *fence.Wait {
+	if s.Effect == api.EffectStop && !f.Dry() && f.Spec.Retry == 0 && !fence.Unsettled(s) && f.evidence.CutAnother(s) {
+		f.progress.WrongDevice(s, f.evidence.CutAnotherHint())
+	}
+	return nil
 }
 
 // nodeIsBack keeps the out-of-service taint on a node that is down, and recovery steps off it.

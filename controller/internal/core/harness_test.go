@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -80,7 +81,11 @@ func (h *harness) ConfigMap(name string) *corev1.ConfigMap {
 	if name != config.ClusterConfigName {
 		return nil
 	}
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{config.ConfigDataKey: "check_interval=0\n" + h.settings}}
+	settings := h.settings
+	if !strings.HasPrefix(settings, "check_interval=") {
+		settings += "\ncheck_interval=0"
+	}
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{config.ConfigDataKey: settings}}
 }
 
 func (h *harness) compile() {

@@ -185,8 +185,8 @@ func (f *incident) matchesConfig() bool {
 	})
 }
 
-// share answers a request with the power cycle of another fence, by the same plan, that it overlaps. A request with a
-// hold needs the machine off, and so runs its own steps.
+// share answers a request with the power cycle of another fence, by the same plan, that it overlaps. A health check's
+// request is also answered by a trigger's fence, as both saw one failure. A request with a hold needs the machine off, and so runs its own steps.
 func (f *incident) share() {
 	if f.Spec.Triggered || f.Spec.Hold || f.Dry() || f.Ran() || f.Stopped() || f.Any(fence.Unsettled) {
 		return
@@ -194,7 +194,8 @@ func (f *incident) share() {
 	i := slices.IndexFunc(f.node.fences, func(other *incident) bool {
 		return other != f && other.Stopped() && other.Ran() && other.Finished() && !other.Ended() && !other.Cancelled() && !other.NodeGone() &&
 			!other.cycleOverFor(f) && other.Status.StoppedHeartbeat != "" &&
-			other.Status.Plan.Name == f.Status.Plan.Name && maps.Equal(other.Spec.Inputs, f.Spec.Inputs)
+			(other.Status.Plan.Name == f.Status.Plan.Name && maps.Equal(other.Spec.Inputs, f.Spec.Inputs) ||
+				f.Unasked() && f.FencesNode() && other.Spec.Triggered && other.Status.ReleasedAt != nil)
 	})
 	if i < 0 {
 		return

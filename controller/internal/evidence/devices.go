@@ -55,6 +55,19 @@ func (f Of) Distrusts(s *fence.Step) bool {
 	})
 }
 
+// CutAnother reports whether a step, as it is configured now, has switched something off while the node ran on. That
+// its device reads on again shows only that someone has restored the other machine.
+func (f Of) CutAnother(s *fence.Step) bool {
+	return slices.ContainsFunc(f.Checks, func(r checks.Result) bool {
+		return len(r.CutOthers) > 0 && slices.Contains(r.CutOthers, f.TaskRevision(s))
+	})
+}
+
+// CutAnotherHint says how to end that.
+func (f Of) CutAnotherHint() string {
+	return "the node ran on when this device was last switched off: correct its address or, if you have mended its cables or its Secret, " + f.Command("check")
+}
+
 // Stamp dates a question.
 func (f Of) Stamp() attemptapi.Stamp {
 	return attemptapi.Stamp{Controller: f.Controller, Micros: f.Now.UnixMicro(), Heartbeat: string(f.Heartbeat), Epoch: f.epoch()}

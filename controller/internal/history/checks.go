@@ -23,7 +23,7 @@ func Checks(n *situation.OfNode) (record checks.Node, changed bool) {
 		}
 		last := record.Of(f.Status.NodeUID, f.Status.Plan.Name)
 		wrong := f.First(func(s *fence.Step) bool {
-			return s.WrongDevice && s.FinishedAt != nil && s.FinishedAt.After(last.At) && !slices.Contains(last.WrongDevices, f.Device(s))
+			return s.WrongDevice && s.State == api.StepFailed && s.FinishedAt != nil && s.FinishedAt.After(last.At) && (s.Changed || !slices.Contains(last.WrongDevices, f.Device(s)))
 		})
 		switch outcome := f.Status.Outcome; {
 		case (outcome == api.OutcomeCheckPassed || outcome == api.OutcomeCheckFailed) && f.Status.EndedAt.After(last.At):
@@ -33,6 +33,7 @@ func Checks(n *situation.OfNode) (record checks.Node, changed bool) {
 			record, changed = record.With(checks.Result{
 				Plan: f.Status.Plan.Name, NodeUID: f.Status.NodeUID, Revision: last.Revision, At: wrong.FinishedAt.UTC(), Failures: 1,
 				Failure: text.Line(wrong.Name+": "+wrong.Message, longestFailure), WrongDevices: slices.Concat(last.WrongDevices, devices(f, func(s *fence.Step) bool { return s.WrongDevice })),
+				CutOthers: cutOthers(f),
 			}, nil), true
 		}
 	}
@@ -52,12 +53,23 @@ func result(f *situation.OfFence, last checks.Result) checks.Result {
 	if r.Failure, r.Failures = text.Line(f.Status.Message, longestFailure), 1; last.Revision == r.Revision {
 		r.Failures += last.Failures
 	}
+	r.CutOthers = cutOthers(f)
 	refused := func(s *fence.Step) bool { return s.Refusals > 0 }
 	r.Refused, r.Logins, r.MissingSecret = f.Any(refused), logins(f, refused), f.Any(func(s *fence.Step) bool { return s.MissingSecret })
 	r.WrongDevices = devices(f, func(s *fence.Step) bool {
 		return s.WrongDevice || s.State == api.StepFailed && evidence.Of{OfFence: f}.Distrusts(s)
 	})
 	return r
+}
+
+// cutOthers returns the revisions of the steps that have just been caught, or were before and have not been cleared.
+func cutOthers(f *situation.OfFence) (revisions []string) {
+	for _, s := range f.Steps(func(s *fence.Step) bool {
+		return s.WrongDevice && s.Changed || s.State != api.StepSucceeded && evidence.Of{OfFence: f}.CutAnother(s)
+	}) {
+		revisions = append(revisions, f.TaskRevision(s))
+	}
+	return revisions
 }
 
 func devices(f *situation.OfFence, which func(*fence.Step) bool) (found []string) {

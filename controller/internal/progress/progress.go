@@ -95,6 +95,8 @@ func (f Of) judgeCheck(s *fence.Step, r *attemptapi.Report) {
 	case f.Node == nil:
 	case r.Observed == attemptapi.Stopped && f.evidence.Distrusts(s):
 		f.WrongDevice(s, evidence.Distrusted)
+	case f.Unasked() && f.evidence.CutAnother(s):
+		f.WrongDevice(s, f.evidence.CutAnotherHint())
 	case fence.Proves(s) && took >= f.Settings.ProofLifetime:
 		f.Fail(s, fmt.Sprintf("a reading took %s, so it would be too old to be proof: make the device answer sooner, or raise proof_lifetime from %s, "+
 			"though not above the time that the machine takes to boot", took.Round(time.Second), f.Settings.ProofLifetime), Final)
