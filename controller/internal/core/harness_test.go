@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -183,7 +184,7 @@ func (h *harness) hearing() (k facts.Hearing) {
 func (h *harness) settle() {
 	for range 50 {
 		in := h.gather()
-		d := Decide(in, h.world(), h.memory, h.now)
+		d := h.decide(in)
 		h.decided(in, d)
 		if h.memory, h.wake = d.Memory, d.Wake; d.Empty() {
 			return
@@ -191,6 +192,21 @@ func (h *harness) settle() {
 		h.write(d.Writes)
 	}
 	h.t.Fatalf("the decisions at %s never end", h.now.Sub(epoch))
+}
+
+// decide also holds Decide to leaving the stored fences alone: they are the cache's, and a decision may be thrown away.
+func (h *harness) decide(in Facts) Decision {
+	var before []*api.NodeFence
+	for _, f := range in.Fences {
+		before = append(before, f.DeepCopy())
+	}
+	d := Decide(in, h.world(), h.memory, h.now)
+	for i, f := range in.Fences {
+		if !reflect.DeepEqual(f, before[i]) {
+			h.t.Fatalf("the decision at %s changed the stored fence %s", h.now.Sub(epoch), f.Name)
+		}
+	}
+	return d
 }
 
 func (h *harness) write(w Writes) {

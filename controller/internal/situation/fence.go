@@ -48,7 +48,7 @@ func (f *OfFence) State() fence.State { return f.StateOn(f.Node) }
 func workingCopy(stored *api.NodeFence) *api.NodeFence {
 	f := *stored
 	f.Status.Conditions, f.Status.Confirmation = slices.Clone(f.Status.Conditions), f.Status.Confirmation.DeepCopy()
-	f.Status.Steps = slices.Clone(f.Status.Steps)
+	f.Status.Steps, f.Status.Waits = slices.Clone(f.Status.Steps), slices.Clone(f.Status.Waits)
 	for i := range f.Status.Steps {
 		s := &f.Status.Steps[i]
 		s.Open, s.Attempts = slices.Clone(s.Open), slices.Clone(s.Attempts)
