@@ -111,8 +111,7 @@ func (o *Observer) attemptsEnded(log *slog.Logger, about *corev1.ObjectReference
 			o.expectAttempts(s.Agent)
 		}
 		for _, a := range s.Attempts {
-			known := i < len(old.Steps) && slices.ContainsFunc(old.Steps[i].Attempts, func(b api.Attempt) bool { return b.Job == a.Job && b.Outcome != "" })
-			if a.Outcome == "" || known {
+			if a.Outcome == "" || hasEnded(old, a.Job) {
 				continue
 			}
 			o.attempts.WithLabelValues(s.Agent, string(a.Outcome)).Inc()
@@ -122,4 +121,11 @@ func (o *Observer) attemptsEnded(log *slog.Logger, about *corev1.ObjectReference
 			}
 		}
 	}
+}
+
+// hasEnded goes by the Job's name, as a step may have moved.
+func hasEnded(status api.NodeFenceStatus, job string) bool {
+	return slices.ContainsFunc(status.Steps, func(s api.StepStatus) bool {
+		return slices.ContainsFunc(s.Attempts, func(a api.Attempt) bool { return a.Job == job && a.Outcome != "" })
+	})
 }

@@ -97,6 +97,26 @@ func released(name string) *api.NodeFence {
 	}
 }
 
+// The core moves a metal3 step to after the release.
+func TestAStepThatMovesReportsNoAttemptAgain(t *testing.T) {
+	step := func(name string) api.StepStatus {
+		return api.StepStatus{PlannedStep: api.PlannedStep{Name: name, Agent: name}, Attempts: []api.Attempt{{Job: name + "-1", Outcome: api.AttemptFailed}}}
+	}
+	was := &api.NodeFence{Status: api.NodeFenceStatus{Steps: []api.StepStatus{step("metal3"), step("redfish")}}}
+	now := &api.NodeFence{Status: api.NodeFenceStatus{Steps: []api.StepStatus{step("redfish"), step("metal3")}}}
+	now.Status.Steps[1].Attempts = append(now.Status.Steps[1].Attempts, api.Attempt{Job: "metal3-2", Outcome: api.AttemptFailed, Message: "new"})
+	events := record.NewFakeRecorder(10)
+	New(slog.New(slog.DiscardHandler), events, prometheus.NewRegistry()).FenceChanged(was, now)
+	close(events.Events)
+	var got []string
+	for event := range events.Events {
+		got = append(got, event)
+	}
+	if diff := cmp.Diff([]string{"Warning AttemptFailed metal3: new"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestStagesOfAFailover(t *testing.T) {
 	all := map[string]float64{"detection": 1, "grace": 2, "wait": 4, "device": 8, "proof": 16, "release": 32}
 	for name, c := range map[string]struct {
