@@ -21,6 +21,7 @@ import (
 	"k8s.io/klog/v2"
 	crlog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/nodefence/nodefence/controller/internal/jobs"
 	"github.com/nodefence/nodefence/controller/internal/manager"
 	"github.com/nodefence/nodefence/internal/redial"
 	"github.com/nodefence/nodefence/internal/version"
@@ -41,15 +42,7 @@ func run(ctx context.Context, args []string) (err error) {
 	var level slog.Level
 	flags := flag.NewFlagSet("nodefence-controller [uninstall-check]", flag.ExitOnError)
 	kubeconfig := flags.String("kubeconfig", "", "the kubeconfig `file`; without one, the pod's own ServiceAccount is used")
-	flags.StringVar(&o.Jobs.Namespace, "namespace", "nodefence-system", "where the configs, Secrets and Jobs are")
-	flags.StringVar(&o.Jobs.ExecutorImage, "executor-image", "", "the `image` with the executor and the built-in agents (required)")
-	flags.StringVar(&o.Jobs.ClusterLabsImage, "clusterlabs-image", "", "the `image` with the ClusterLabs fence_* agents")
-	flags.StringVar((*string)(&o.Jobs.PullPolicy), "image-pull-policy", string(corev1.PullIfNotPresent), "the Jobs' pull policy")
-	flags.Func("image-pull-secret", "a pull `secret` for the Jobs; may be repeated", func(name string) error {
-		o.Jobs.PullSecrets = append(o.Jobs.PullSecrets, name)
-		return nil
-	})
-	flags.StringVar(&o.Jobs.PriorityClass, "job-priority-class", "", "the Jobs' PriorityClass")
+	jobFlags(flags, &o.Jobs)
 	flags.StringVar(&o.HTTPAddress, "http-address", ":8080", "where to serve /healthz, /readyz and /metrics")
 	flags.StringVar(&o.NotifyDir, "notify-dir", "", "a `folder` whose files webhook and slack hold the URLs to post notifications to")
 	flags.StringVar(&o.ClusterName, "cluster-name", "", "a `name` for this cluster in notifications")
@@ -99,6 +92,18 @@ func run(ctx context.Context, args []string) (err error) {
 	}
 	o.Log.Info("starting", "version", version.String())
 	return manager.Run(ctx, o)
+}
+
+func jobFlags(flags *flag.FlagSet, o *jobs.Options) {
+	flags.StringVar(&o.Namespace, "namespace", "nodefence-system", "where the configs, Secrets and Jobs are")
+	flags.StringVar(&o.ExecutorImage, "executor-image", "", "the `image` with the executor and the built-in agents (required)")
+	flags.StringVar(&o.ClusterLabsImage, "clusterlabs-image", "", "the `image` with the ClusterLabs fence_* agents")
+	flags.StringVar((*string)(&o.PullPolicy), "image-pull-policy", string(corev1.PullIfNotPresent), "the Jobs' pull policy")
+	flags.Func("image-pull-secret", "a pull `secret` for the Jobs; may be repeated", func(name string) error {
+		o.PullSecrets = append(o.PullSecrets, name)
+		return nil
+	})
+	flags.StringVar(&o.PriorityClass, "job-priority-class", "", "the Jobs' PriorityClass")
 }
 
 func newLog(format string, level slog.Level) (*slog.Logger, error) {

@@ -154,7 +154,7 @@ func (c *Compiler) excluded(n *facts.Node) string {
 		return ""
 	}
 	return fmt.Sprintf("%s limits fencing to the roles %s, and the node has none of them: label it %s%s, or change roles",
-		ClusterConfigName, strings.Join(roles, ", "), rolePrefix, roles[0])
+		ClusterConfigName, strings.Join(roles, ", "), facts.RolePrefix, roles[0])
 }
 
 // NodeConfig compiles a node's own ConfigMap alone. The plan is nil if there is none, or if it lists no method.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/text"
 	"github.com/nodefence/nodefence/sdk"
@@ -177,4 +178,15 @@ func (b *build) checkFallback(s *step, later []*step, names []string) {
 		found.fail(s.fallback[0].at, "no step of the fallback can prove that the node has stopped: add one that switches it off and is not optional")
 	}
 	b.setFallback(s, s.fallback, found)
+}
+
+// noteProvers says in the plan whether it rests on a watchdog, or on a person alone.
+func noteProvers(p *plan.Plan, steps []*step) {
+	for _, s := range steps {
+		level := s.withFallback()
+		if i := slices.IndexFunc(level, func(part *step) bool { return part.arm != nil }); i >= 0 && p.Arm == nil {
+			p.Arm = level[i].arm
+		}
+		p.Manual = p.Manual || s.countsAsProof() && s.isBuiltin(plan.ManualAgent)
+	}
 }

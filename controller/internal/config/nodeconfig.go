@@ -20,18 +20,17 @@ const (
 	keyTrigger   = "trigger"
 	keyRelease   = "release"
 
-	defaultTrigger = "!node.ready || lease.stale"
 	defaultRelease = "out-of-service"
 	noRelease      = "none"
 )
 
 // DefaultTrigger is the recommended trigger, and that of a node's config which names none.
-const DefaultTrigger = defaultTrigger
+const DefaultTrigger = "!node.ready || lease.stale"
 
 // NodeKeys are the keys of a node's config.
 var NodeKeys = []Key{
 	{keyNodeName, "", "The node. If given, it must agree with the ConfigMap's name."},
-	{keyTrigger, defaultTrigger, "CEL that must stay true for `grace_timeout`."},
+	{keyTrigger, DefaultTrigger, "CEL that must stay true for `grace_timeout`."},
 	{keyIsolation, "", "Methods that run first. They never count as proof."},
 	{keyPower, "", "Methods that stop the machine and start it again."},
 	{keyRelease, defaultRelease, "The method that releases the node's workloads, or `none`."},
@@ -47,7 +46,7 @@ func (b *build) nodeConfig(cm *corev1.ConfigMap) (*plan.Plan, Problems) {
 	}
 	p := &plan.Plan{PlanStatus: api.PlanStatus{
 		Kind: plan.KindConfigMap, Name: cm.Name,
-		Trigger: &api.Trigger{When: api.Expression(cmp.Or(values[keyTrigger].value, defaultTrigger)), For: exactly(b.settings.Grace)},
+		Trigger: &api.Trigger{When: api.Expression(cmp.Or(values[keyTrigger].value, DefaultTrigger)), For: exactly(b.settings.Grace)},
 		Recover: api.Recover{For: exactly(b.settings.RecoverFor)},
 	}}
 	if v, ok := values[keyTrigger]; ok {

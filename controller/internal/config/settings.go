@@ -1,27 +1,19 @@
 package config
 
 import (
-	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/plan"
-	"github.com/nodefence/nodefence/controller/internal/properties"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/pause"
-	"github.com/nodefence/nodefence/internal/text"
 )
 
 const (
-	rolePrefix = "node-role.kubernetes.io/"
-	day        = 24 * time.Hour
-	maxCount   = 1_000_000
+	day      = 24 * time.Hour
+	maxCount = 1_000_000
 )
 
 // setting is a key of the cluster's config, bound to the field that it sets.
@@ -29,11 +21,6 @@ type setting struct {
 	name string
 	field
 	help string
-}
-
-type field struct {
-	shown string
-	set   func(string) error
 }
 
 func settingsOf(s *plan.Settings, paused *bool) []setting {
@@ -103,7 +90,7 @@ func ReadSettings(cm *corev1.ConfigMap) (plan.Settings, Problems) {
 	if v, ok := values["policies"]; ok {
 		problems.warn(v.at, "this key does nothing: set the guards with max_concurrent, storm_threshold, storm_cooldown, quorum_guard and flap_limit")
 	}
-	reason, annotated := facts.Paused(cm.Annotations)
+	reason, annotated := pause.Note(cm.Annotations)
 	switch invalid := problems.Errors().Summary(); {
 	case invalid != "":
 		settings.Paused = "the cluster is paused until its config is mended: " + invalid
@@ -116,106 +103,10 @@ func ReadSettings(cm *corev1.ConfigMap) (plan.Settings, Problems) {
 	return settings, problems
 }
 
-func duration(to *time.Duration, least, most time.Duration) field {
-	return field{shortDuration(*to), func(value string) error {
-		d, err := text.ParseDuration(value)
-		if err != nil {
-			return err
-		}
-		if d < least || d > most {
-			return fmt.Errorf("write a duration from %s to %s", shortDuration(least), shortDuration(most))
-		}
-		*to = d
-		return nil
-	}}
-}
-
-// shortDuration writes 1h for 1h0m0s.
-func shortDuration(d time.Duration) string {
-	s := d.String()
-	if strings.HasSuffix(s, "m0s") {
-		s = strings.TrimSuffix(s, "0s")
-	}
-	if strings.HasSuffix(s, "h0m") {
-		s = strings.TrimSuffix(s, "0m")
-	}
-	return s
-}
-
 // exactly writes a duration for a plan, in which zero must not read as unset.
 func exactly(d time.Duration) api.Duration {
 	if written := api.NewDuration(d); written != "" {
 		return written
 	}
 	return "0s"
-}
-
-func count[N int | int32](to *N, most N) field {
-	return field{fmt.Sprint(*to), func(value string) error {
-		n, err := strconv.ParseInt(value, 10, 32)
-		if err != nil || n < 0 || n > int64(most) {
-			return fmt.Errorf("write a whole number from 0 to %d", most)
-		}
-		*to = N(n)
-		return nil
-	}}
-}
-
-func boolean(to *bool) field {
-	return field{strconv.FormatBool(*to), func(value string) error {
-		b, err := text.ParseBool(value)
-		if err == nil {
-			*to = b
-		}
-		return err
-	}}
-}
-
-func objectName(to *string) field {
-	return field{*to, func(value string) error {
-		if !validName(value) {
-			return errors.New("write an object's name, in lower-case letters, digits, - and dots")
-		}
-		*to = value
-		return nil
-	}}
-}
-
-func validName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
-
-func roles(to *[]string) field {
-	return field{"", func(value string) error {
-		list := properties.List(value)
-		for i, role := range list {
-			list[i] = strings.TrimPrefix(role, rolePrefix)
-			if len(validation.IsQualifiedName(rolePrefix+list[i])) > 0 {
-				return errors.New("write role names, such as worker, separated by spaces or commas")
-			}
-		}
-		*to = list
-		return nil
-	}}
-}
-
-func share(to *plan.Share, least int) field {
-	shown := fmt.Sprintf("%d/%d", to.Part, to.Whole)
-	if to.Whole == 100 {
-		shown = fmt.Sprintf("%d%%", to.Part)
-	}
-	return field{shown, func(value string) error {
-		if percent, ok := strings.CutSuffix(value, "%"); ok {
-			value = percent + "/100"
-		}
-		above, below, isFraction := strings.Cut(value, "/")
-		var s plan.Share
-		err := count(&s.Part, maxCount).set(strings.TrimSpace(above))
-		if isFraction && err == nil {
-			err = count(&s.Whole, maxCount).set(strings.TrimSpace(below))
-		}
-		if err != nil || s.Part < least || isFraction && (s.Whole == 0 || s.Part > s.Whole) {
-			return fmt.Errorf("write a count of %d or more, a whole percentage such as 10%%, or a fraction such as 1/3", least)
-		}
-		*to = s
-		return nil
-	}}
 }

@@ -254,3 +254,8 @@ func (b *build) planned(s *step, name string, action sdk.Action) api.PlannedStep
 	}
 	return out
 }
+
+// isBuiltin tells one of our agents from a FenceAgent of the same name.
+func (s *step) isBuiltin(name string) bool {
+	return s.known.Name == name && s.known.Runner.Family == attemptapi.Builtin
+}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/nodefence/nodefence/controller/internal/fence"
-	"github.com/nodefence/nodefence/controller/internal/permit"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	"github.com/nodefence/nodefence/controller/internal/situation"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
@@ -67,13 +66,4 @@ func (f *incident) adoptMarks() {
 		}
 	}
 	f.progress.ListUndos()
-}
-
-// liftsBar returns the watchdog's `on`. It waits until no release of the lost fence can be under way.
-func (f *incident) liftsBar(off string) fence.Step {
-	return fence.Step{State: api.StepPending, PlannedStep: api.PlannedStep{
-		Name: off + "-on", Stage: api.StageFence, Agent: keeperapi.Agent, Action: "on", Effect: api.EffectRestore, Reverses: off,
-		Retries: f.Settings.Retries, Delay: api.NewDuration(permit.Lifetime + f.Settings.CommandMargin),
-		Source: api.ParamSource{Params: map[string]api.Value{keeperapi.ProfileParam: "standard"}},
-	}}
 }

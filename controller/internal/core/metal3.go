@@ -52,7 +52,7 @@ func metal3Serves(f *incident, s *fence.Step) *fence.Wait {
 func (f *incident) holdAfterRelease(s *fence.Step) {
 	steps, at := f.Status.Steps, len(f.StepsBefore(s))
 	moved := !slices.ContainsFunc(steps[at+1:], func(later fence.Step) bool { return later.Effect == api.EffectStop })
-	needed := (f.Holding() || f.ByHand()) && f.StaysOff() && !f.Any(func(on *fence.Step) bool { return f.SwitchesOn(on) && (on.Changed || fence.Unsettled(on)) })
+	needed := (f.Holding() || f.ByHand()) && f.StillOff() && !f.Any(func(on *fence.Step) bool { return f.SwitchesOn(on) && (on.Changed || fence.Unsettled(on)) })
 	switch after := len(f.Steps(fence.BeforeRecovery)) - len(f.Remaining()); {
 	case moved && !needed && (fence.Unfinished(s) || f.Blocks(s)):
 		f.progress.Finish(s, api.StepSkipped, "not needed: the machine no longer has to stay off")

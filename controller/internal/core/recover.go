@@ -35,7 +35,7 @@ func (f *incident) awaitRecovery(pending *fence.Wait) *fence.Wait {
 	case f.Returned() && !f.Silent():
 		return &fence.Wait{Phase: api.PhaseRecovering, Reason: api.ReasonAwaitingNode, Message: "the node is back; " + lacks}
 	default:
-		return &fence.Wait{Phase: api.PhaseFenced, Reason: api.ReasonAwaitingNode, Message: status.Summary(f.OfFence) + "; " + lacks, NeedsPerson: f.StaysOff()}
+		return &fence.Wait{Phase: api.PhaseFenced, Reason: api.ReasonAwaitingNode, Message: status.Summary(f.OfFence) + "; " + lacks, NeedsPerson: f.StillOff()}
 	}
 	f.jobs.WantNone()
 	if s := f.First(fence.Unsettled); s != nil {

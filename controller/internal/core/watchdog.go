@@ -2,6 +2,7 @@ package core
 
 import (
 	"github.com/nodefence/nodefence/controller/internal/fence"
+	"github.com/nodefence/nodefence/controller/internal/permit"
 	"github.com/nodefence/nodefence/controller/internal/progress"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/keeperapi"
@@ -39,4 +40,13 @@ func watchdogServes(f *incident, s *fence.Step) *fence.Wait {
 		return fence.Blocked(api.ReasonNoProof, "%s: unset spec.hold, or %s", cannotHold, f.ConfirmHint())
 	}
 	return nil
+}
+
+// liftsBar returns the watchdog's `on`. It waits until no release of the lost fence can be under way.
+func (f *incident) liftsBar(off string) fence.Step {
+	return fence.Step{State: api.StepPending, PlannedStep: api.PlannedStep{
+		Name: off + "-on", Stage: api.StageFence, Agent: keeperapi.Agent, Action: "on", Effect: api.EffectRestore, Reverses: off,
+		Retries: f.Settings.Retries, Delay: api.NewDuration(permit.Lifetime + f.Settings.CommandMargin),
+		Source: api.ParamSource{Params: map[string]api.Value{keeperapi.ProfileParam: "standard"}},
+	}}
 }

@@ -18,30 +18,19 @@ func Sighting(revision string, r *attemptapi.Report) string {
 	if r.Observed != attemptapi.Running || !r.Verified || r.Inferred || r.MayHaveMoved || boot == "" {
 		return ""
 	}
-	return situation.Digest(8, revision, boot)
+	return sighting(revision, boot)
 }
+
+func sighting(revision, boot string) string { return situation.Digest(8, revision, boot) }
 
 // KnownDevice reports whether a step's device is so surely this node's that its "off" need not wait for the Lease. The
 // UUID alone would fit a clone that is off, and a check alone a neighbour's outlet.
 func (f Of) KnownDevice(s *fence.Step) bool {
-	sighting := situation.Digest(8, f.TaskRevision(s), f.Heartbeat.Boot())
-	return f.OwnUUID && slices.ContainsFunc(f.Checks, func(r checks.Result) bool { return slices.Contains(r.SeenOn, sighting) })
+	seen := sighting(f.TaskRevision(s), f.Heartbeat.Boot())
+	return f.OwnUUID && slices.ContainsFunc(f.Checks, func(r checks.Result) bool { return slices.Contains(r.SeenOn, seen) })
 }
 
 // bothSilentFor reports whether the Lease is stale, and the keeper has been silent that long too.
 func (f Of) bothSilentFor(length time.Duration) bool {
 	return f.Keeper.Silent && f.Silent() && f.Timers.SilentFor(facts.Liveness{Exists: true, Silence: f.Keeper.Silence}, length)
-}
-
-// WasReset reports whether the node's watchdog has reset it since its last heartbeat. Waiting then protects nothing.
-func (f Of) WasReset() bool {
-	return f.Status.ResetHeartbeat == string(f.Heartbeat) && f.Heartbeat != ""
-}
-
-// ResetDue returns when the witnesses should be able to say that an armed node which they do not hear has been reset.
-func (f Of) ResetDue(s *fence.Step) (at time.Time, due bool) {
-	if !f.Keeper.Armed || f.Keeper.Heard || f.Keeper.HeardAt.IsZero() || f.WasReset() || !f.Resets(s) {
-		return at, false
-	}
-	return f.Keeper.HeardAt.Add(f.Record.Spec.Arming.ProofAfter()), true
 }

@@ -17,7 +17,7 @@ func (f Of) Grace(s *fence.Step) *fence.Wait {
 	t, waiting := f.Status.Plan.Trigger, !f.Started() || f.Status.Interrupted
 	var w *fence.Wait
 	switch v := f.TriggerValue(); {
-	case v.Fires() && f.WasReset():
+	case v.Fires() && f.resetSinceHeard():
 	case v.Early && (waiting || fence.Harmful(s)):
 		w = fence.Working(api.ReasonGrace, "its keeper is not heard; unless the machine reads off, nothing is done before its Lease is stale too")
 		w.Phase = api.PhaseSuspected

@@ -17,7 +17,7 @@ func (f Of) Unwell() string {
 	failed := f.Spec.Triggered || f.Stopped() || f.Status.WasSilent
 	switch {
 	case f.Status.StoppedHeartbeat != "" && !f.Returned(), liveness.Exists && f.Silent() && (f.FencesNode() || !f.Spec.Triggered):
-		if f.StaysOff() {
+		if f.StillOff() {
 			return f.LeftToPeople()
 		}
 		return "waiting for the node to return"

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"regexp"
 	"slices"
 	"time"
 
@@ -35,9 +33,9 @@ type agent struct {
 func (a *agent) call(ctx context.Context, run bool, c pluginhost.Call) attemptapi.Report {
 	began := time.Now()
 	result, err := a.try(ctx, run, c)
-	var early unsent
+	early, isUnsent := errors.AsType[unsent](err)
 	r := attemptapi.Report{
-		Took: api.NewDuration(time.Since(began)), Unsent: errors.As(err, &early),
+		Took: api.NewDuration(time.Since(began)), Unsent: isUnsent,
 		Outcome: api.AttemptSucceeded, Message: result.Message, Changed: result.Changed,
 		Verified: result.Verified, Inferred: result.Inferred, MayHaveMoved: result.MayHaveMoved, UndoAfter: api.NewDuration(min(result.UndoAfter, 99999*time.Hour)),
 		Observed: map[sdk.State]attemptapi.Power{sdk.Running: attemptapi.Running, sdk.Stopped: attemptapi.Stopped}[result.Observed],
@@ -135,26 +133,4 @@ func (a *agent) spec(process *pluginhost.Plugin) (sdk.Spec, error) {
 		}
 	}
 	return spec, nil
-}
-
-var (
-	// failedLookup holds the words of Go, the C library, curl, ipmitool and net-snmp.
-	failedLookup = regexp.MustCompile(`(?i)no such host|lookup \S+ on \S+:|name or service not known|name resolution|not resolve|address lookup|unknown host`)
-	serviceName  = regexp.MustCompile(`(?i)[a-z0-9]\.(svc|cluster\.local)($|[.:/\s])`)
-)
-
-// explainLookup adds the way to cluster DNS to an error that may come from the lack of it. Many programs say only that
-// they could not connect, so the parameters and the proxy count too.
-func explainLookup(err error, params map[string]string) error {
-	if err == nil || sdk.IsNotYet(err) || os.Getenv("NODEFENCE_DNS_POLICY") != "Default" {
-		return err
-	}
-	names := slices.Collect(maps.Values(params))
-	for _, proxy := range []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"} {
-		names = append(names, os.Getenv(proxy))
-	}
-	if !failedLookup.MatchString(err.Error()) && !slices.ContainsFunc(names, serviceName.MatchString) {
-		return err
-	}
-	return fmt.Errorf("%w; Jobs use their node's resolver, so for a name inside the cluster give the step a PodTemplate with dnsPolicy: ClusterFirst", err)
 }

@@ -29,7 +29,7 @@ type server struct {
 	namespace, name string
 }
 
-func newServer(config *rest.Config, namespace, name string) (*server, error) {
+func newClient(config *rest.Config) (*rest.RESTClient, error) {
 	scheme := runtime.NewScheme()
 	if err := attemptapi.AddToScheme(scheme); err != nil {
 		return nil, err
@@ -40,8 +40,7 @@ func newServer(config *rest.Config, namespace, name string) (*server, error) {
 	config.APIPath, config.GroupVersion = "/apis", &attemptapi.GroupVersion
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	client, err := rest.RESTClientFor(config)
-	return &server{client: client, namespace: namespace, name: name}, err
+	return rest.RESTClientFor(config)
 }
 
 func (s *server) attempts(verb string) *rest.Request {

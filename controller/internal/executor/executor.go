@@ -49,28 +49,28 @@ type executor struct {
 // Run answers the attempts side by side, and winds them up when stop ends. So it does if one fails: only the Job's end
 // tells the controller of an attempt that never got its executor.
 func Run(stop context.Context, o Options) error {
+	client, err := newClient(o.Config)
+	if err != nil {
+		return err
+	}
 	plugin := &plugin{log: o.Log}
 	defer plugin.close()
 	all, stop := errgroup.WithContext(stop)
 	for _, name := range o.Attempts {
-		all.Go(func() error { return run(stop, name, plugin, o) })
+		all.Go(func() error { return run(stop, &server{client, o.Namespace, name}, plugin, o) })
 	}
 	return all.Wait()
 }
 
-func run(stop context.Context, attempt string, plugin *plugin, o Options) error {
+func run(stop context.Context, server *server, plugin *plugin, o Options) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
 	defer cancel()
-	server, err := newServer(o.Config, o.Namespace, attempt)
-	if err != nil {
-		return err
-	}
 	a, err := server.get(stop)
 	for start := time.Now(); err != nil && stop.Err() == nil && time.Since(start) < callTimeout; a, err = server.get(stop) {
 		pause(stop, retryAfter)
 	}
 	if err != nil {
-		return fmt.Errorf("reading the FenceAttempt %s: %w", attempt, err)
+		return fmt.Errorf("reading the FenceAttempt %s: %w", server.name, err)
 	}
 	if a == nil {
 		o.Log.Info("the attempt is gone")

@@ -47,14 +47,14 @@ func (s *slowNode) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // releasing returns an executor whose agent runs a release under a valid permit.
 func releasing(t *testing.T, transport http.RoundTripper) *executor {
-	server, err := newServer(&rest.Config{Host: "api.invalid", Transport: transport, QPS: -1}, "fencing", "release")
+	client, err := newClient(&rest.Config{Host: "api.invalid", Transport: transport, QPS: -1})
 	if err != nil {
 		t.Fatal(err)
 	}
 	a := &attemptapi.FenceAttempt{}
 	a.Spec.Task.Effect, a.Spec.Task.Node.Name, a.Spec.Task.Node.UID = api.EffectRelease, "node1", "1"
 	e := &executor{
-		log: slog.Default(), server: server, agent: &agent{task: a.Spec.Task}, inbox: make(chan func()),
+		log: slog.Default(), server: &server{client, "fencing", "release"}, agent: &agent{task: a.Spec.Task}, inbox: make(chan func()),
 		session: permit.NewSession("pod/a", a, 0, time.Now()),
 	}
 	a = e.session.Next(time.Now()).Write

@@ -96,11 +96,3 @@ func (p Liveness) Late(timeout time.Duration) bool {
 func (p Liveness) Unsure(timeout time.Duration) bool {
 	return p.Exists && p.Unheard && p.Silence < timeout
 }
-
-// Later returns the later of two times.
-func Later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	rolePrefix = "node-role.kubernetes.io/"
+	// RolePrefix starts each label that gives a node a role.
+	RolePrefix = "node-role.kubernetes.io/"
 	// ExcludeLabel is the one that NodeHealthCheck honours.
 	ExcludeLabel = "remediation.medik8s.io/exclude-from-remediation"
 	// joinWindow is how long after its creation a node that turns unready is still taken to be joining, when no
@@ -31,7 +32,7 @@ func NewNode(n *corev1.Node, previous *Node) *Node {
 		Conditions: make(map[string]Condition, len(n.Status.Conditions)), EverReady: previous.EverReady, bootID: n.Status.NodeInfo.BootID,
 	}
 	for key := range n.Labels {
-		if role, ok := strings.CutPrefix(key, rolePrefix); ok {
+		if role, ok := strings.CutPrefix(key, RolePrefix); ok {
 			out.Roles = append(out.Roles, role)
 		}
 	}
@@ -101,10 +102,7 @@ func (n *Node) is(condition string) bool {
 }
 
 // Paused returns the value of the pause annotation, and whether it pauses the node.
-func (n *Node) Paused() (string, bool) { return Paused(n.Annotations) }
-
-// Paused reads the pause annotation of any object, from which one that has run out must have been dropped.
-func Paused(annotations map[string]string) (string, bool) { return pause.Note(annotations) }
+func (n *Node) Paused() (string, bool) { return pause.Note(n.Annotations) }
 
 // Quorum is a group of nodes of which a majority must stay up.
 type Quorum string

@@ -181,7 +181,7 @@ func Unfinished(s *Step) bool { return s.State == api.StepPending || s.State == 
 func BeforeRecovery(s *Step) bool { return s.Stage == api.StageIsolation || s.Stage == api.StageFence }
 
 // Harmful reports whether a step stops or disrupts the node.
-func Harmful(s *Step) bool { return plan.Harmful(s.PlannedStep) }
+func Harmful(s *Step) bool { return s.Effect == api.EffectStop || s.Effect == api.EffectDisrupt }
 
 // Proves reports whether a later release must wait for this step to read off.
 func Proves(s *Step) bool { return plan.CountsAsProof(s.PlannedStep) }

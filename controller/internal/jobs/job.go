@@ -2,20 +2,14 @@
 package jobs
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
-	"path"
-	"slices"
 	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodefence/nodefence/controller/internal/params"
 	"github.com/nodefence/nodefence/controller/internal/permit"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attemptapi"
@@ -117,74 +111,4 @@ func Build(all []*attemptapi.FenceAttempt, template *corev1.PodTemplate, placeme
 		share(job, a.Spec.Job, names)
 	}
 	return job, nil
-}
-
-func addContainers(pod *corev1.PodSpec, task attemptapi.Task, attempts []string, mounts api.ParamSource, o Options) error {
-	tmp := path.Join(root, "tmp")
-	main := container("executor", o.ExecutorImage, o, append([]string{executor, "run"}, attempts...)...)
-	main.Env = []corev1.EnvVar{
-		{Name: "NODEFENCE_ROOT", Value: root}, {Name: "TMPDIR", Value: tmp}, {Name: "HOME", Value: tmp},
-		fieldEnv("POD_NAME", "metadata.name"), fieldEnv("POD_NAMESPACE", "metadata.namespace"),
-	}
-	mount := func(dir string, readOnly bool, source corev1.VolumeSource) corev1.VolumeMount {
-		m := corev1.VolumeMount{Name: fmt.Sprint("nodefence-", len(pod.Volumes)), MountPath: dir, ReadOnly: readOnly}
-		pod.Volumes, main.VolumeMounts = append(pod.Volumes, corev1.Volume{Name: m.Name, VolumeSource: source}), append(main.VolumeMounts, m)
-		return m
-	}
-	mount(tmp, false, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
-	// Every mount is optional, so that the executor starts and can say which one is missing.
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(mounts.ConfigMaps))) {
-		mount(params.ConfigMapDir(root, name), true, corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
-			LocalObjectReference: corev1.LocalObjectReference{Name: name}, Optional: new(true),
-		}})
-	}
-	var secrets []string
-	for _, s := range mounts.Secrets {
-		if !slices.Contains(secrets, s.Name) {
-			secrets = append(secrets, s.Name)
-			mount(params.SecretDir(root, s.Name), true, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: s.Name, Optional: new(true)}})
-		}
-	}
-	switch {
-	case inClusterLabsImage(task.Runner):
-		if main.Image = o.ClusterLabsImage; main.Image == "" {
-			return fmt.Errorf("%s needs the ClusterLabs image: start the controller with --clusterlabs-image", task.Agent)
-		}
-	case task.Runner.Family == attemptapi.Custom || task.Runner.Family == attemptapi.Script:
-		// The user's image holds only their plugin or program.
-		bin := mount(path.Join(root, "bin"), true, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
-		install := container("install", o.ExecutorImage, o, executor, "install", bin.MountPath)
-		if task.Runner.Family == attemptapi.Script {
-			install.Command = append(install.Command, task.Runner.Command...)
-		}
-		install.VolumeMounts = []corev1.VolumeMount{{Name: bin.Name, MountPath: bin.MountPath}}
-		pod.InitContainers = []corev1.Container{install}
-		main.Image, main.Command[0] = task.Runner.Image, path.Join(bin.MountPath, executor)
-	}
-	pod.Containers = []corev1.Container{main}
-	return nil
-}
-
-// inClusterLabsImage is also true of a script without an image of its own: the executor's has no interpreter.
-func inClusterLabsImage(r attemptapi.Runner) bool {
-	return r.Family == attemptapi.ClusterLabs || r.Family == attemptapi.Script && r.Image == ""
-}
-
-func container(name, image string, o Options, command ...string) corev1.Container {
-	return corev1.Container{
-		Name: name, Image: image, Command: command, ImagePullPolicy: cmp.Or(o.PullPolicy, corev1.PullIfNotPresent),
-		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-		Resources: corev1.ResourceRequirements{
-			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("20m"), corev1.ResourceMemory: resource.MustParse("48Mi")},
-			Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("512Mi")},
-		},
-		SecurityContext: &corev1.SecurityContext{
-			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
-			Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-		},
-	}
-}
-
-func fieldEnv(name, field string) corev1.EnvVar {
-	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: field}}}
 }

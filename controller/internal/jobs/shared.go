@@ -14,14 +14,19 @@ import (
 // attemptsAnnotation lists the attempts that a shared Job runs.
 const attemptsAnnotation = "nodefence.io/attempts"
 
+const sharedPrefix = "shared-"
+
 // NameOf returns the name of an attempt's Job.
 func NameOf(a *attemptapi.FenceAttempt) string { return cmp.Or(a.Spec.Job, a.Name) }
 
 // SharedName names a shared Job after its first attempt.
 func SharedName(first string) string {
 	sum := sha256.Sum256([]byte(first))
-	return fmt.Sprintf("shared-%x", sum[:6])
+	return fmt.Sprintf("%s%x", sharedPrefix, sum[:6])
 }
+
+// MayBeShared goes by a Job's name, which is known before the Job is made and after it has gone.
+func MayBeShared(job string) bool { return strings.HasPrefix(job, sharedPrefix) }
 
 // Sharable reports whether an attempt can run beside others of its agent and PodTemplate. Their pod mounts the Secrets
 // of them all, so it must run no code but ours. A step's later Jobs run alone, in case sharing was why the first failed.

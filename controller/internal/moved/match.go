@@ -78,7 +78,7 @@ func match(f fence.Fence, found map[owner][]sibling, taken map[types.NamespacedN
 		p.Replacement, p.NodeName, taken[types.NamespacedName{Namespace: p.Namespace, Name: s.name}] = s.name, s.node, true
 		if !s.readyAt.IsZero() {
 			// The time is by the clock of the pod's node, which may be wrong.
-			p.ReadyAt = new(metav1.NewMicroTime(slices.MinFunc([]time.Time{facts.Later(s.readyAt, down), now}, time.Time.Compare).Truncate(time.Microsecond)))
+			p.ReadyAt = new(metav1.NewMicroTime(facts.Sooner(facts.Later(s.readyAt, down), now).Truncate(time.Microsecond)))
 		}
 	}
 	return pods

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
 // RecordName is the ConfigMap that holds what each receiver has been told. It is written only after a receiver has
@@ -61,15 +62,13 @@ func (n Notifier) save(ctx context.Context, receiver string, told record) error 
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	return retry.OnError(retry.DefaultRetry, raced, func() error {
 		cm := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: n.Namespace, Name: RecordName}}
-		if err := n.Client.Get(ctx, client.ObjectKeyFromObject(cm), cm); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-		if cm.Data == nil {
-			cm.Data = map[string]string{}
-		}
-		if cm.Data[receiver] = string(data); cm.ResourceVersion == "" {
-			return n.Client.Create(ctx, cm)
-		}
-		return n.Client.Update(ctx, cm)
+		_, err := controllerutil.CreateOrUpdate(ctx, n.Client, cm, func() error {
+			if cm.Data == nil {
+				cm.Data = map[string]string{}
+			}
+			cm.Data[receiver] = string(data)
+			return nil
+		})
+		return err
 	})
 }

@@ -132,7 +132,7 @@ func (s *Session) Next(now time.Time) Move {
 	if !now.Before(keepaliveAt) {
 		return s.write(now, func(*attemptapi.Status) {})
 	}
-	return earliest(move, keepaliveAt)
+	return move.wakeBy(keepaliveAt)
 }
 
 // over returns why this process may do nothing more, not even report, or "".

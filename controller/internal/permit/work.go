@@ -22,14 +22,15 @@ func (s *Session) work(now time.Time) Move {
 	case s.call == Probe, s.call == Run && s.dismissed():
 		return s.interrupt()
 	case s.call == NoCall && now.Before(s.runAt) && spec.Permit != nil && !s.dismissed():
-		return earliest(s.report(now), s.runAt)
+		return s.report(now).wakeBy(s.runAt)
 	case s.call == Run && !s.wantsAct:
 		return s.report(now)
 	}
 	// The agent is to be called, or asks to make a change. Either needs a valid permit.
 	switch err := s.permitted(now); {
 	case errors.Is(err, ErrWait):
-		return earliest(s.renew(now), s.expiredAt.Add(renewPatience))
+		move := s.renew(now) // which sets expiredAt
+		return move.wakeBy(s.expiredAt.Add(renewPatience))
 	case err != nil && s.call == NoCall:
 		s.conclude(attemptapi.Report{Outcome: api.AttemptAborted, Message: err.Error()})
 		return s.work(now)
@@ -54,10 +55,8 @@ func (s *Session) run(now time.Time) Move {
 	return Move{Start: Run}
 }
 
-func earliest(m Move, at time.Time) Move {
-	if m.Wake.IsZero() || at.Before(m.Wake) {
-		m.Wake = at
-	}
+func (m Move) wakeBy(at time.Time) Move {
+	m.Wake = facts.Sooner(m.Wake, at)
 	return m
 }
 

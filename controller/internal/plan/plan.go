@@ -75,11 +75,6 @@ func Exempt(n *facts.Node, t *api.Trigger, fences bool) string {
 	return ""
 }
 
-// Harmful reports whether a step stops or disrupts a node.
-func Harmful(s api.PlannedStep) bool {
-	return s.Effect == api.EffectStop || s.Effect == api.EffectDisrupt
-}
-
 // CountsAsProof reports whether a later release must wait for this step to read off.
 func CountsAsProof(s api.PlannedStep) bool {
 	return s.Proves && !s.Optional && s.Stage == api.StageFence

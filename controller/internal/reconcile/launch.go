@@ -29,7 +29,7 @@ func (r *Reconciler) makeAttemptAndJob(ctx context.Context, l attempts.Launch) e
 		if r.ShareAfter > 0 && l.OffNode && jobs.Sharable(a) {
 			a.Spec.Job = r.gatherer.join(a, r.ShareAfter, r.View.Now())
 		}
-		if err := r.store(ctx, r.API.Create, a, &attemptapi.FenceAttempt{ObjectMeta: named(a.Namespace, a.Name)}); err != nil {
+		if err := r.store(ctx, r.API.Create, a); err != nil {
 			return err
 		}
 	}
@@ -61,7 +61,7 @@ func (r *Reconciler) makeJob(ctx context.Context, offNode bool, all ...*attempta
 	if err != nil {
 		return err
 	}
-	return r.store(ctx, r.API.Create, job, &batchv1.Job{ObjectMeta: named(job.Namespace, job.Name)})
+	return r.store(ctx, r.API.Create, job)
 }
 
 func (r *Reconciler) discard(ctx context.Context, a *attemptapi.FenceAttempt) error {

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/nodefence/nodefence/controller/internal/guard"
 )
 
@@ -64,9 +62,8 @@ func (r *Reconciler) writeLedger(ctx context.Context, batch []*ledgerChange) (er
 }
 
 func (r *Reconciler) tryLedger(ctx context.Context, batch []*ledgerChange) error {
-	blank := &corev1.ConfigMap{ObjectMeta: named(r.Jobs.Namespace, guard.LedgerName)}
-	stored := r.View.ConfigMap(guard.LedgerName)
-	ledger, err := guard.Decode(stored)
+	cm, write := r.editConfigMap(guard.LedgerName)
+	ledger, err := guard.Decode(cm)
 	if err != nil {
 		return err
 	}
@@ -79,12 +76,8 @@ func (r *Reconciler) tryLedger(ctx context.Context, batch []*ledgerChange) error
 			change.err = nil
 		}
 	}
-	cm, write := blank.DeepCopy(), r.API.Create
-	if stored != nil {
-		cm, write = stored.DeepCopy(), r.API.Update
-	}
 	if cm.Data = ledger.Encode(); maps.Equal(cm.Data, was) {
 		return nil
 	}
-	return r.store(ctx, write, cm, blank)
+	return r.store(ctx, write, cm)
 }

@@ -30,7 +30,7 @@ func (r *Reconciler) Policies(ctx context.Context) error {
 			meta.RemoveStatusCondition(&p.Status.Conditions, api.ConditionProtecting)
 		}
 		if !equality.Semantic.DeepEqual(p.Status, state.Policy.Status) {
-			errs = append(errs, r.store(ctx, r.API.UpdateStatus, p, &api.FencePolicy{ObjectMeta: named("", p.Name)}))
+			errs = append(errs, r.store(ctx, r.API.UpdateStatus, p))
 		}
 	}
 	return errors.Join(errs...)

@@ -81,17 +81,9 @@ func (r *Reconciler) Node(ctx context.Context, name string) (time.Time, error) {
 		err = r.write(ctx, name, d)
 	}
 	if now := r.View.Now(); len(d.Jobs.Launches) > 0 && r.gatherer.waits(now) {
-		d.Wake = sooner(d.Wake, now.Add(lookAgain))
+		d.Wake = facts.Sooner(d.Wake, now.Add(lookAgain))
 	}
-	return sooner(d.Wake, s.Ages), err
-}
-
-// sooner takes zero for never.
-func sooner(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
+	return facts.Sooner(d.Wake, s.Ages), err
 }
 
 // ErrBehind means that the cache was behind the API server, and has caught up. It only calls for another run.

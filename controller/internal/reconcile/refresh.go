@@ -71,7 +71,7 @@ func (r *Reconciler) read(ctx context.Context, o view.Object) error {
 	return nil
 }
 
-func (r *Reconciler) keep(o view.Object) { r.View.Read(view.Trim(view.Nodes, o)) }
+func (r *Reconciler) keep(o view.Object) { r.View.Read(view.Trim(view.KindOf(o), o)) }
 
 // fencesAtWork names the node's fences that are not mere history, and those that hold something in the ledger
 // or on the Node.

@@ -16,11 +16,7 @@ const GoneAfter = 10 * time.Second
 
 // Roster lists this witness, and drops those of the unanswering whose pods are gone. One that only UDP cannot reach stays.
 func (r *Reconciler) Roster(ctx context.Context, own keeperapi.Witness, unanswering []string) error {
-	blank := &corev1.ConfigMap{ObjectMeta: named(r.Jobs.Namespace, keeperapi.RosterName)}
-	cm, write := blank.DeepCopy(), r.API.Create
-	if stored := r.View.ConfigMap(blank.Name); stored != nil {
-		cm, write = stored.DeepCopy(), r.API.Update
-	}
+	cm, write := r.editConfigMap(keeperapi.RosterName)
 	entries := map[string]string{}
 	maps.Copy(entries, cm.Data)
 	for _, name := range unanswering {
@@ -33,5 +29,5 @@ func (r *Reconciler) Roster(ctx context.Context, own keeperapi.Witness, unanswer
 		return nil
 	}
 	cm.Data = entries
-	return r.store(ctx, write, cm, blank)
+	return r.store(ctx, write, cm)
 }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,9 +11,6 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/checks"
 	"github.com/nodefence/nodefence/controller/internal/core"
 	"github.com/nodefence/nodefence/controller/internal/view"
-	api "github.com/nodefence/nodefence/crds/v1alpha1"
-	"github.com/nodefence/nodefence/internal/attemptapi"
-	"github.com/nodefence/nodefence/internal/keeperapi"
 )
 
 // write records first, and acts only if that worked.
@@ -25,17 +23,13 @@ func (r *Reconciler) write(ctx context.Context, node string, d core.Decision) er
 		calls = append(calls, func() error { return r.recordChecks(ctx, node, *d.Checks) })
 	}
 	if d.Record != nil {
-		calls = append(calls, func() error {
-			return r.store(ctx, r.API.UpdateStatus, d.Record, &keeperapi.Keeper{ObjectMeta: named("", node)})
-		})
+		calls = append(calls, func() error { return r.store(ctx, r.API.UpdateStatus, d.Record) })
 	}
 	if d.DeleteRecord != nil {
 		calls = append(calls, func() error { return r.delete(ctx, d.DeleteRecord) })
 	}
 	for _, a := range d.Jobs.Attempts {
-		calls = append(calls, func() error {
-			return r.store(ctx, r.API.Update, a, &attemptapi.FenceAttempt{ObjectMeta: named(a.Namespace, a.Name)})
-		})
+		calls = append(calls, func() error { return r.store(ctx, r.API.Update, a) })
 	}
 	for _, l := range d.Jobs.Launches {
 		calls = append(calls, func() error { return r.launch(ctx, node, l) })
@@ -75,27 +69,23 @@ func (r *Reconciler) giveUpRequest(ctx context.Context, node string, d core.Deci
 	}
 	a = a.DeepCopy()
 	a.Spec.Dismissed, a.Spec.Probe = true, nil
-	return r.store(ctx, r.API.Update, a, &attemptapi.FenceAttempt{ObjectMeta: named(a.Namespace, a.Name)})
+	return r.store(ctx, r.API.Update, a)
 }
 
 func (r *Reconciler) recordChecks(ctx context.Context, node string, record checks.Node) error {
-	blank := &corev1.ConfigMap{ObjectMeta: named(r.Jobs.Namespace, checks.ConfigMapOf(node))}
-	cm, write := blank.DeepCopy(), r.API.Create
-	if stored := r.View.ConfigMap(blank.Name); stored != nil {
-		cm, write = stored.DeepCopy(), r.API.Update
-	}
+	cm, write := r.editConfigMap(checks.ConfigMapOf(node))
 	checks.Set(cm, node, record)
-	return r.store(ctx, write, cm, blank)
+	return r.store(ctx, write, cm)
 }
 
-// store makes a version-checked write. If someone else wrote first, it reads their version into blank.
-func (r *Reconciler) store(ctx context.Context, write func(context.Context, view.Object) error, o, blank view.Object) error {
+// store makes a version-checked write. If someone else wrote first, it reads their version.
+func (r *Reconciler) store(ctx context.Context, write writer, o view.Object) error {
 	err := write(ctx, o)
 	switch {
 	case err == nil:
 		r.keep(o)
 	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && o.GetResourceVersion() != "":
-		if err = r.read(ctx, blank); err == nil {
+		if err = r.read(ctx, blankOf(o)); err == nil {
 			err = ErrBehind
 		}
 	}
@@ -103,12 +93,11 @@ func (r *Reconciler) store(ctx context.Context, write func(context.Context, view
 }
 
 func (r *Reconciler) writeFence(ctx context.Context, w core.FenceWrite) error {
-	blank := &api.NodeFence{ObjectMeta: named("", w.Fence.Name)}
 	switch w.Op {
 	case core.Create:
-		return r.store(ctx, r.API.Create, w.Fence, blank)
+		return r.store(ctx, r.API.Create, w.Fence)
 	case core.SetFinalizers:
-		err := r.store(ctx, r.API.Update, w.Fence, blank)
+		err := r.store(ctx, r.API.Update, w.Fence)
 		if err == nil && w.Fence.DeletionTimestamp != nil && len(w.Fence.Finalizers) == 0 {
 			r.View.Gone(w.Fence, r.View.Version(w.Fence))
 		}
@@ -118,7 +107,7 @@ func (r *Reconciler) writeFence(ctx context.Context, w core.FenceWrite) error {
 	}
 	// The decision's attempts may share memory with the status, and the reply is decoded over it.
 	written := w.Fence.DeepCopy()
-	err := r.store(ctx, r.API.UpdateStatus, written, blank)
+	err := r.store(ctx, r.API.UpdateStatus, written)
 	if err == nil {
 		r.Observer.FenceChanged(w.Was, written)
 	}
@@ -132,4 +121,23 @@ func (r *Reconciler) delete(ctx context.Context, o view.Object) error {
 	}
 	r.View.Gone(o, version)
 	return nil
+}
+
+// blankOf returns an object of the same kind and name, and with nothing else for a read to be decoded over.
+func blankOf(o view.Object) view.Object {
+	blank := reflect.New(reflect.TypeOf(o).Elem()).Interface().(view.Object)
+	blank.SetNamespace(o.GetNamespace())
+	blank.SetName(o.GetName())
+	return blank
+}
+
+// writer is one of the API's writes.
+type writer func(context.Context, view.Object) error
+
+// editConfigMap returns a copy of one of our ConfigMaps, or a new one, and the write that stores it.
+func (r *Reconciler) editConfigMap(name string) (*corev1.ConfigMap, writer) {
+	if stored := r.View.ConfigMap(name); stored != nil {
+		return stored.DeepCopy(), r.API.Update
+	}
+	return &corev1.ConfigMap{ObjectMeta: named(r.Jobs.Namespace, name)}, r.API.Create
 }

@@ -123,8 +123,8 @@ func (f *OfFence) Holding() bool {
 	return f.Spec.Hold && !f.Spec.Cancel && !f.Ended() && !f.Recovering() && !f.Spec.Check && !f.Dry() && !f.NodeGone()
 }
 
-// StaysOff reports whether no fence has switched the machine on since this one left it off.
-func (f *OfFence) StaysOff() bool {
+// StillOff reports whether no fence has switched the machine on since this one left it off.
+func (f *OfFence) StillOff() bool {
 	return f.LeftOff() && f.TakesBack() == "" && !slices.ContainsFunc(f.Working, func(other *OfFence) bool {
 		return !other.Ended() && !other.Returned() && other.Any(func(s *fence.Step) bool { return other.SwitchesOn(s) && s.State == api.StepSucceeded })
 	})

@@ -76,19 +76,7 @@ func (n *OfNode) Evaluate(source api.Expression, v facts.Vars, leaseUnsure bool)
 // Trigger judges a trigger, and keeps its grace period running while it fires.
 func (n *OfNode) Trigger(t *api.Trigger, fences bool, eventsAfter time.Time) Verdict {
 	vars, unsure := n.Vars(t.Lease, eventsAfter)
-	v := n.Evaluate(t.When, vars, unsure)
-	switch {
-	case v.IsTrue && !vars.Keeper.Heard:
-		vars.Keeper.Heard, vars.Keeper.Silent = true, false
-		v.Early = !n.Evaluate(t.When, vars, unsure).IsTrue && !n.Unreachable()
-	case !v.IsTrue && !v.Broken && vars.Keeper.Silent && fences:
-		// A silent keeper foretells what Kubernetes will show.
-		stale := vars.Lease.Stale == vars.Lease.Exists && n.Silent()
-		vars.Node, vars.Lease.Stale = n.Node.AsUnreachable(), vars.Lease.Exists
-		if n.Evaluate(t.When, vars, false).IsTrue {
-			v = Verdict{IsTrue: true, Early: !stale}
-		}
-	}
+	v := n.evaluateWithKeeper(t.When, vars, unsure, fences)
 	v.Exempt = plan.Exempt(n.Node, t, fences)
 	if v.Fires() {
 		n.Timers.Since(TriggerTimer(t))

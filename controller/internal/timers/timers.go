@@ -93,9 +93,7 @@ func (t *Timers) Reached(at time.Time) bool {
 	if !t.now.Before(at) {
 		return true
 	}
-	if t.Wake.IsZero() || at.Before(t.Wake) {
-		t.Wake = at
-	}
+	t.Wake = facts.Sooner(t.Wake, at)
 	return false
 }
 

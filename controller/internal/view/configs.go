@@ -3,13 +3,10 @@ package view
 import (
 	"cmp"
 	"hash/crc32"
-	"hash/fnv"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -169,54 +166,5 @@ func (v *View) PodTemplate(source api.ParamSource) (string, *corev1.PodTemplate)
 	return name, get(v.configs, v.configs.templates, name)
 }
 
-// world answers the core's questions.
-type world struct {
-	*expr.Evaluator
-	*config.Compiler
-	view    *View
-	answers *answers
-}
-
-func (w world) Revision(source api.ParamSource) string {
-	h := fnv.New64a()
-	for _, name := range source.ConfigMaps {
-		if cm := w.view.configs.ConfigMap(name); cm != nil {
-			// A version, not the data: a password typed into a ConfigMap must not be guessable from a NodeFence.
-			_, _ = h.Write([]byte(name + "=" + cm.ResourceVersion + ";"))
-		}
-	}
-	name, template := w.view.PodTemplate(source)
-	if _, _ = h.Write([]byte(name)); template != nil {
-		_, _ = h.Write([]byte(template.ResourceVersion))
-	}
-	return strconv.FormatUint(h.Sum64(), 36)
-}
-
-// setChecks takes a new version of one of the ConfigMaps in which checks are recorded. Either may be nil.
-func (v *View) setChecks(was, now *corev1.ConfigMap) {
-	for _, name := range checks.Changed(was, now) {
-		n := v.node(name)
-		n.checks = checks.Get(now, name)
-		for _, result := range n.checks {
-			v.noteLogins(result)
-		}
-		v.changes++
-		v.changed(name)
-	}
-}
-
-// noteLogins replaces the map, as snapshots share it. A refusal stands until its login works for some node.
-func (v *View) noteLogins(result checks.Result) {
-	for _, login := range result.Logins {
-		at, refused := v.refusedLogins[login]
-		if result.At.Before(at) || !refused && !result.Refused {
-			continue
-		}
-		logins := map[string]time.Time{}
-		maps.Copy(logins, v.refusedLogins)
-		if logins[login] = result.At; !result.Refused {
-			delete(logins, login)
-		}
-		v.refusedLogins = logins
-	}
-}
+// Settings returns the cluster's settings, and what is wrong with them.
+func (v *View) Settings() (plan.Settings, config.Problems) { return v.configs.current().Settings() }

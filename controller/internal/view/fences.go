@@ -71,3 +71,14 @@ func onlyKeepalive(was, now *attemptapi.FenceAttempt) bool {
 	status.Keepalive = was.Status.Keepalive
 	return was.UID == now.UID && was.Generation == now.Generation && !status.Renew && reflect.DeepEqual(&was.Status, &status)
 }
+
+// Fences returns every NodeFence, those of deleted Nodes too. Each node's are oldest first.
+func (v *View) Fences() []*api.NodeFence {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	all := make([]*api.NodeFence, 0, len(v.fenceNodes))
+	for _, n := range v.nodes {
+		all = append(all, n.fences...)
+	}
+	return all
+}

@@ -77,6 +77,9 @@ func (v *View) Sharers(job string) []*attemptapi.FenceAttempt {
 }
 
 func (v *View) sharers(job string) (all []*attemptapi.FenceAttempt) {
+	if !jobs.MayBeShared(job) {
+		return nil
+	}
 	for name, node := range v.attemptNodes {
 		if a := v.node(node).attempts[name]; a != nil && a.Spec.Job == job {
 			all = append(all, a)

@@ -3,6 +3,7 @@ package view
 import (
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -12,6 +13,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/guard"
 	"github.com/nodefence/nodefence/controller/internal/timers"
+	"github.com/nodefence/nodefence/internal/smbios"
 )
 
 // TickEvery is how often Tick must be called.
@@ -100,5 +102,33 @@ func (v *View) Tick() {
 	calm := !atWorst.Storming(settings) && !v.ledger.Storm && now.Sub(v.cluster.LastStorm) >= settings.StormCooldown
 	if !calm && v.stormChange(settings, now) != nil {
 		v.options.Changed(Cluster)
+	}
+}
+
+// uuidOf is the same for both byte orders, and "" for what is no real UUID.
+func uuidOf(n *facts.Node) string {
+	if n != nil {
+		if forms := smbios.Forms(n.SystemUUID); forms != nil {
+			return slices.Min(forms)
+		}
+	}
+	return ""
+}
+
+// countUUID keeps count of the Nodes that report each UUID.
+func (v *View) countUUID(was, now *facts.Node) {
+	if was != nil && now != nil && was.SystemUUID == now.SystemUUID {
+		return
+	}
+	for uuid, change := range map[string]int{uuidOf(was): -1, uuidOf(now): 1} {
+		if uuid == "" || uuidOf(was) == uuidOf(now) {
+			continue
+		}
+		before := v.uuids[uuid]
+		if v.uuids[uuid] += change; v.uuids[uuid] == 0 {
+			delete(v.uuids, uuid)
+		} else if min(before, v.uuids[uuid]) == 1 {
+			v.changedAll()
+		}
 	}
 }

@@ -133,9 +133,7 @@ func (v *View) podsOf(n *node, grace time.Duration, now time.Time) (pods []facts
 	rules.Grace = grace
 	for _, pod := range v.workloads.pods.in(n.name) {
 		verdict := stuck.Classify(pod, v.workloads.podEvents.in(keyOf(pod).String()), rules, now)
-		if !verdict.Next.IsZero() && (next.IsZero() || verdict.Next.Before(next)) {
-			next = verdict.Next
-		}
+		next = facts.Sooner(next, verdict.Next)
 		p := facts.Pod{
 			Name: pod.Name, Namespace: pod.Namespace, Labels: pod.Labels, Phase: string(pod.Status.Phase), Terminating: pod.DeletionTimestamp != nil,
 			HasClaim: stuck.HasClaim(pod), Stuck: verdict.Stuck, StuckReason: verdict.Reason, StuckMessage: verdict.Message, Wedged: verdict.Wedged, Reason: pod.Status.Reason,

@@ -14,6 +14,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/guard"
 	"github.com/nodefence/nodefence/controller/internal/situation"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/pause"
 )
 
 // Next returns the commands that move a fence on, the likeliest last.
@@ -42,7 +43,7 @@ func (s *Survey) Unpause(n *facts.Node) []cluster.Next {
 		if PausedByContent(cm) != "" {
 			next = append(next, s.Kube.NextEdit("Change the cluster's config, which pauses it", cm.Name))
 		}
-		if _, annotated := facts.Paused(cm.Annotations); annotated {
+		if _, annotated := pause.Note(cm.Annotations); annotated {
 			next = append(next, s.Kube.Next("Resume the cluster", "resume"))
 		}
 	}

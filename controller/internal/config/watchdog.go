@@ -1,20 +1,11 @@
 package config
 
 import (
-	"slices"
-
 	"github.com/nodefence/nodefence/controller/internal/params"
-	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
-	"github.com/nodefence/nodefence/internal/attemptapi"
 	"github.com/nodefence/nodefence/internal/keeperapi"
 	"github.com/nodefence/nodefence/internal/text"
 )
-
-// isBuiltin tells one of our agents from a FenceAgent of the same name.
-func (s *step) isBuiltin(name string) bool {
-	return s.known.Name == name && s.known.Runner.Family == attemptapi.Builtin
-}
 
 // readWatchdog works out how to arm the node, which the controller must know long before any Job runs.
 func (s *step) readWatchdog(r params.Resolved, hasMethods bool, problems *Problems) {
@@ -31,16 +22,5 @@ func (s *step) readWatchdog(r params.Resolved, hasMethods bool, problems *Proble
 	}
 	if bound, err := s.known.Spec.Bind(map[string]string{keeperapi.ProfileParam: profile.Text, keeperapi.AcceptInferredParam: accept.Text}); err == nil {
 		s.arm = &keeperapi.Request{Profile: bound.String(keeperapi.ProfileParam), AcceptInferred: bound.Bool(keeperapi.AcceptInferredParam)}
-	}
-}
-
-// noteProvers says in the plan whether it rests on a watchdog, or on a person alone.
-func noteProvers(p *plan.Plan, steps []*step) {
-	for _, s := range steps {
-		level := s.withFallback()
-		if i := slices.IndexFunc(level, func(part *step) bool { return part.arm != nil }); i >= 0 && p.Arm == nil {
-			p.Arm = level[i].arm
-		}
-		p.Manual = p.Manual || s.countsAsProof() && s.isBuiltin(plan.ManualAgent)
 	}
 }

@@ -56,30 +56,6 @@ func RecordSurplus(n *situation.OfNode) bool {
 	return unused && n.Timers.Lasted(recordUnused.Of(string(n.Record.UID)), keepRecord)
 }
 
-// armRequest returns how the node should be armed, or nil. No guard can stop an armed node from resetting itself, so it
-// is disarmed whenever a fence would leave it alone.
-func armRequest(n *situation.OfNode) *keeperapi.Request {
-	if n.Node == nil || !n.Node.EverReady || n.Node.InMaintenance || n.Node.MayReboot() || n.Settings.Paused != "" || n.Settings.DryRun {
-		return nil
-	}
-	for _, p := range n.Plans {
-		if p.Arm == nil || p.DryRun {
-			continue
-		}
-		f := checkBy(n, p)
-		spared := func(s *fence.Step) bool { return s != nil && f.RuledOut(s) && n.World.Lasting(string(s.When)) }
-		if f.Any(func(s *fence.Step) bool { return f.Resets(s) && !spared(s) && !spared(f.Step(s.FallbackFor)) }) {
-			return p.Arm
-		}
-	}
-	return nil
-}
-
-// LeftUnarmed reports whether a step is a watchdog's on a node that is not meant to be armed, so that its check could only fail.
-func LeftUnarmed(f *situation.OfFence, s *fence.Step) bool {
-	return f.Resets(s) && armRequest(f.OfNode) == nil
-}
-
 // noEarlyRelease says why the node's release would wait for its Lease, or returns "".
 func noEarlyRelease(n *situation.OfNode) string {
 	p := plan.Covering(n.Plans)

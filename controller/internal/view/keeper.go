@@ -1,7 +1,6 @@
 package view
 
 import (
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,7 +8,6 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/plan"
 	"github.com/nodefence/nodefence/internal/keeperapi"
-	"github.com/nodefence/nodefence/internal/smbios"
 )
 
 func (v *View) setRecord(name string, o *keeperapi.Keeper) {
@@ -58,32 +56,4 @@ func (v *View) noteHearing(n *node, h facts.Hearing) (changed bool) {
 		v.counted = time.Time{}
 	}
 	return changed
-}
-
-// uuidOf is the same for both byte orders, and "" for what is no real UUID.
-func uuidOf(n *facts.Node) string {
-	if n != nil {
-		if forms := smbios.Forms(n.SystemUUID); forms != nil {
-			return slices.Min(forms)
-		}
-	}
-	return ""
-}
-
-// countUUID keeps count of the Nodes that report each UUID.
-func (v *View) countUUID(was, now *facts.Node) {
-	if was != nil && now != nil && was.SystemUUID == now.SystemUUID {
-		return
-	}
-	for uuid, change := range map[string]int{uuidOf(was): -1, uuidOf(now): 1} {
-		if uuid == "" || uuidOf(was) == uuidOf(now) {
-			continue
-		}
-		before := v.uuids[uuid]
-		if v.uuids[uuid] += change; v.uuids[uuid] == 0 {
-			delete(v.uuids, uuid)
-		} else if min(before, v.uuids[uuid]) == 1 {
-			v.changedAll()
-		}
-	}
 }
