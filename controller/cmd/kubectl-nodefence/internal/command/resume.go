@@ -25,9 +25,13 @@ import (
 	"github.com/nodefence/nodefence/internal/text"
 )
 
+type resumeOptions struct {
+	scope   pauseScope
+	consent console.Consent
+}
+
 func newResume(kube *cluster.Connection) *cobra.Command {
-	var consent console.Consent
-	var scope pauseScope
+	var o resumeOptions
 	cmd := &cobra.Command{
 		Use:   "resume [NODE... | -l SELECTOR]",
 		Short: "Lift a pause",
@@ -42,56 +46,58 @@ It exits 1 if the cluster's config still pauses it, by paused=true or an error.`
 		Example: `  kubectl nodefence resume
   kubectl nodefence resume node1
   kubectl nodefence resume -l rack=r7`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, p := cmd.Context(), console.NewPage(cmd.OutOrStdout())
-			targets, err := scope.find(ctx, kube, args)
-			if err != nil {
-				return err
-			}
-			_, now, _ := cluster.UserAndTime(ctx, targets[0].client)
-			holds := func(t *pauseTarget) bool { return pause.Holds(t.object.GetAnnotations(), now) }
-			paused := lists.Only(targets, holds)
-			if showHeld(console.NewPage(cmd.ErrOrStderr()), paused) && console.CanAsk(cmd) {
-				if err := consent.Ask(cmd); err != nil {
-					return err
-				}
-			}
-			var lifted []string
-			var failures []error
-			for _, t := range targets {
-				if _, annotated := pause.Note(t.object.GetAnnotations()); !annotated {
-					continue
-				}
-				// The annotation of a pause that has run out goes too.
-				if err := t.annotate(ctx, nil); err != nil {
-					failures = append(failures, err)
-				} else if slices.Contains(paused, t) {
-					lifted = append(lifted, t.name)
-				}
-			}
-			if len(lifted) > 0 {
-				p.Textf("Lifted the pause on %s.", strings.Join(lifted, ", "))
-			} else if len(paused) == 0 {
-				p.Textf("There is no pause to lift on %s.", text.Some(lists.Map(targets, func(t *pauseTarget) string { return t.name }), 10))
-			}
-			return cmp.Or(errors.Join(failures...), targets[0].stillPaused(ctx, p))
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, kube, args) },
 	}
-	consent.AddFlag(cmd)
-	scope.addTo(cmd, kube)
+	o.consent.AddFlag(cmd)
+	o.scope.addTo(cmd, kube)
 	return cmd
 }
 
-// showHeld lists the fences that would go on or begin, and reports whether there are any.
-func showHeld(p console.Page, targets []*pauseTarget) bool {
-	var held []*api.NodeFence
+func (o *resumeOptions) run(cmd *cobra.Command, kube *cluster.Connection, args []string) error {
+	ctx, p := cmd.Context(), console.NewPage(cmd.OutOrStdout())
+	targets, err := o.scope.find(ctx, kube, args)
+	if err != nil {
+		return err
+	}
+	_, now, _ := cluster.UserAndTime(ctx, targets[0].client)
+	holds := func(t *pauseTarget) bool { return pause.Holds(t.object.GetAnnotations(), now) }
+	paused := lists.Only(targets, holds)
+	if showBlocked(console.NewPage(cmd.ErrOrStderr()), paused) && console.CanAsk(cmd) {
+		if err := o.consent.Ask(cmd); err != nil {
+			return err
+		}
+	}
+	var lifted []string
+	var failures []error
 	for _, t := range targets {
-		held = append(held, lists.Only(t.fences, func(f *api.NodeFence) bool { return f.Status.Reason == api.ReasonPaused })...)
+		if _, annotated := pause.Note(t.object.GetAnnotations()); !annotated {
+			continue
+		}
+		// The annotation of a pause that has run out goes too.
+		if err := t.annotate(ctx, nil); err != nil {
+			failures = append(failures, err)
+		} else if slices.Contains(paused, t) {
+			lifted = append(lifted, t.name)
+		}
 	}
-	if len(held) > 0 {
-		p.In(p.Bold).Textf("This lets %s go on:", text.Count(len(held), "fence"))
+	if len(lifted) > 0 {
+		p.Textf("Lifted the pause on %s.", strings.Join(lifted, ", "))
+	} else if len(paused) == 0 {
+		p.Textf("There is no pause to lift on %s.", text.Some(lists.Map(targets, func(t *pauseTarget) string { return t.name }), 10))
 	}
-	for _, f := range held {
+	return cmp.Or(errors.Join(failures...), targets[0].stillPaused(ctx, p))
+}
+
+// showBlocked lists the fences that would go on or begin, and reports whether there are any.
+func showBlocked(p console.Page, targets []*pauseTarget) bool {
+	var blocked []*api.NodeFence
+	for _, t := range targets {
+		blocked = append(blocked, lists.Only(t.fences, func(f *api.NodeFence) bool { return f.Status.Reason == api.ReasonPaused })...)
+	}
+	if len(blocked) > 0 {
+		p.In(p.Bold).Textf("This lets %s go on:", text.Count(len(blocked), "fence"))
+	}
+	for _, f := range blocked {
 		line := f.Spec.NodeName
 		if step := fence.Of(f).StepAtHand(); step != nil {
 			line += fmt.Sprintf(", from the step %s (%s)", step.Name, incident.Does(nil, step.PlannedStep))
@@ -105,7 +111,7 @@ func showHeld(p console.Page, targets []*pauseTarget) bool {
 	if len(down) > 0 {
 		p.In(p.Bold).Textf("Not Ready, and so may be fenced at once: %s", text.Some(lists.Map(down, func(t *pauseTarget) string { return t.name }), shortList))
 	}
-	return len(held)+len(down) > 0
+	return len(blocked)+len(down) > 0
 }
 
 // stillPaused tells of a pause that this command does not lift.

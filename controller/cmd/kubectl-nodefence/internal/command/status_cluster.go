@@ -130,11 +130,11 @@ func describeGuards(s *survey.Survey) Guards {
 			g.Quorums = append(g.Quorums, Quorum{Name: members.Quorum, Up: len(members.Up), Total: members.Total})
 		}
 	}
-	for _, hold := range s.Ledger.Reservations {
-		if i := slices.IndexFunc(g.Repairs, func(r Repair) bool { return r.Plan == hold.Plan }); i >= 0 {
-			g.Repairs[i].Nodes = inOrder(append(g.Repairs[i].Nodes, hold.Node))
-		} else if hold.Plan != "" {
-			g.Repairs = append(g.Repairs, Repair{Plan: hold.Plan, Nodes: []string{hold.Node}})
+	for _, reservation := range s.Ledger.Reservations {
+		if i := slices.IndexFunc(g.Repairs, func(r Repair) bool { return r.Plan == reservation.Plan }); i >= 0 {
+			g.Repairs[i].Nodes = inOrder(append(g.Repairs[i].Nodes, reservation.Node))
+		} else if reservation.Plan != "" {
+			g.Repairs = append(g.Repairs, Repair{Plan: reservation.Plan, Nodes: []string{reservation.Node}})
 		}
 	}
 	return g

@@ -86,3 +86,5 @@ func (o objects) secret(d *device, namespace, name string) map[string]string {
 	maps.Copy(keys, s.StringData)
 	return keys
 }
+
+type reference struct{ Kind, Namespace, Name string }

@@ -128,7 +128,7 @@ func (j *job) setFlag(d *device, t *farTemplate, v value) {
 	switch {
 	case v.key == "action" || flag == "-o":
 		d.action = strings.ToLower(v.text)
-	case j.setForeign(d, v):
+	case d.setForeign(v):
 	case strings.HasPrefix(v.key, "-"):
 		d.refuse("the short flag " + text.Quote(flag) + " means something else to each program: write its long form")
 	default:

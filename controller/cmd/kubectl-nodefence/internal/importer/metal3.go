@@ -10,14 +10,7 @@ import (
 	"github.com/nodefence/nodefence/internal/text"
 )
 
-const ipmiAgent = "fence_ipmilan"
-
-// speaksIPMI knows that Metal3's libvirt is IPMI to a virtual BMC.
-func speaksIPMI(scheme string) bool { return scheme == "ipmi" || scheme == "libvirt" }
-
 var redfishSchemes = []string{"redfish", "redfish-virtualmedia", "redfish-uefihttp", "idrac-redfish", "idrac-virtualmedia", "ilo5-redfish", "ilo5-virtualmedia"}
-
-type reference struct{ Kind, Namespace, Name string }
 
 type bareMetalHost struct {
 	Metadata struct{ UID string }

@@ -66,7 +66,7 @@ func (j *job) readParams(s *stonith, values map[string]string) {
 		case v.text == "lrm://":
 			p, _ := s.agent.Spec.Param(name)
 			s.lacking, s.supply = "the "+name+" that Pacemaker keeps outside the CIB", append(s.supply, cmp.Or(p.Name, name))
-		case !j.setForeign(&s.device, v):
+		case !s.setForeign(v):
 			j.warn(s.at, "%s is not carried over, since %s has no such parameter", text.Quote(name), s.agent.Name)
 		}
 	}
@@ -78,12 +78,6 @@ func (j *job) readParams(s *stonith, values map[string]string) {
 	case s.has("plug") && s.usesPlug():
 		s.portParam = "plug"
 	}
-}
-
-// usesPlug is false for a BMC's program, which ignores its plug unless that is the address.
-func (d *device) usesPlug() bool {
-	asIP, _ := text.ParseBool(d.get("port_as_ip"))
-	return asIP || !d.has("port_as_ip") || d.agent.Name == "fence_powerman"
 }
 
 var (

@@ -2,9 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"net"
-	"net/netip"
-	"net/url"
 	"path"
 	"reflect"
 	"slices"
@@ -14,11 +11,7 @@ import (
 	plans "github.com/nodefence/nodefence/controller/internal/plan"
 	"github.com/nodefence/nodefence/internal/attemptapi"
 	"github.com/nodefence/nodefence/internal/keeperapi"
-	"github.com/nodefence/nodefence/internal/text"
 )
-
-// addressParams are the names under which agents take their device's address.
-var addressParams = []string{"address", "ip", "server", "url", "host"}
 
 // findRepeats leaves out both entries of a node that is listed twice, and both nodes' device if they share one: which
 // of them is right cannot be told, and the wrong one would switch off a machine that is well.
@@ -70,55 +63,6 @@ func groups[T any](items []T, keyOf func(T) string) (found [][]T) {
 		}
 	}
 	return found
-}
-
-func (d *device) equal(other *device) bool {
-	return d.agent == other.agent && d.action == other.action && slices.Equal(d.values, other.values)
-}
-
-func (d *device) shownAddress() string {
-	if address := d.address(); address != "" {
-		return " (" + address + ")"
-	}
-	return ""
-}
-
-func (d *device) url() *url.URL {
-	var address string
-	for _, name := range addressParams {
-		address = cmp.Or(address, d.get(name))
-	}
-	if asIP, _ := text.ParseBool(d.get("port_as_ip")); asIP {
-		address = cmp.Or(d.get("plug"), address)
-	}
-	return parseAddress(address)
-}
-
-// parseAddress reads a URL, or a host with or without a port. It returns an empty URL for anything else.
-func parseAddress(address string) *url.URL {
-	if ip, err := netip.ParseAddr(address); err == nil && ip.Is6() {
-		address = "[" + url.PathEscape(address) + "]"
-	}
-	if !strings.Contains(address, "://") {
-		address = "//" + address
-	}
-	if u, err := url.Parse(address); err == nil {
-		return u
-	}
-	return &url.URL{}
-}
-
-// address gives one spelling to a host and its port. A BMC is the same one on any protocol's own port.
-func (d *device) address() string {
-	u := d.url()
-	host := nodeName(u.Hostname())
-	if ip, err := netip.ParseAddr(host); err == nil {
-		host = ip.String()
-	}
-	if port := cmp.Or(u.Port(), d.get("ipport")); host != "" && !slices.Contains([]string{"", "22", "23", "80", "161", "443", "623"}, port) {
-		return net.JoinHostPort(host, port)
-	}
-	return host
 }
 
 // identity is the same for two devices that would switch the same machine. It is "" if the files do not tell.

@@ -42,29 +42,6 @@ func (j *job) lookUp(d *device) bool {
 	return d.agent != nil
 }
 
-func (d *device) has(param string) bool {
-	_, ok := d.agent.Spec.Param(param)
-	return ok
-}
-
-// isolates reports whether the device leaves the machine running, as a storage switch does.
-func (d *device) isolates() bool {
-	if d.agent == nil {
-		return false
-	}
-	off, _ := d.agent.Spec.Action(actionOff)
-	return off.Effect == sdk.Disrupt
-}
-
-// setForeign sets a parameter as another tool spells it, and reports whether the agent has it.
-func (j *job) setForeign(d *device, v value) bool {
-	p, ok := d.agent.Spec.Param(v.key)
-	if v.key = p.Name; ok {
-		d.set(v)
-	}
-	return ok
-}
-
 // resolve checks each device as lint will.
 func (j *job) resolve(e *entry) {
 	for _, d := range e.devices() {
@@ -72,7 +49,7 @@ func (j *job) resolve(e *entry) {
 			return
 		}
 		if d.flaw == "" {
-			d.refuse(j.checkAction(d))
+			d.refuse(d.checkAction())
 		}
 		if d.flaw == "" {
 			d.refuse(j.checkParams(d))
@@ -83,7 +60,7 @@ func (j *job) resolve(e *entry) {
 	}
 }
 
-func (j *job) checkAction(d *device) string {
+func (d *device) checkAction() string {
 	off, _ := d.agent.Spec.Action(actionOff)
 	_, hasOn := d.agent.Spec.Action(actionOn)
 	switch {

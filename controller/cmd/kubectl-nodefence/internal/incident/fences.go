@@ -98,3 +98,6 @@ func Amend(ctx context.Context, c client.Client, f *api.NodeFence, change func(*
 		return c.Patch(ctx, f, client.MergeFromWithOptions(&stored, client.MergeFromWithOptimisticLock{}))
 	})
 }
+
+// Suspects reports whether a fence is under way because a trigger took its node for failed.
+func Suspects(f *api.NodeFence) bool { return UnderWay(f) && f.Spec.Triggered }

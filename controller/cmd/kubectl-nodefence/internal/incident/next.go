@@ -7,9 +7,7 @@ import (
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/console"
 	"github.com/nodefence/nodefence/controller/internal/config"
 	"github.com/nodefence/nodefence/controller/internal/fence"
-	"github.com/nodefence/nodefence/controller/internal/plan"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
-	"github.com/nodefence/nodefence/internal/keeperapi"
 )
 
 // PrintNext ends a page with them.
@@ -104,31 +102,4 @@ func forAbsentNode(kube *cluster.Connection, f *api.NodeFence) []cluster.Next {
 		kube.Next("If you can, switch it on yourself, and see the rest put back", "status", node, "-w"),
 		kube.NextKubectl("If the machine is off and will never return, delete its Node", "delete", "node", node),
 	}
-}
-
-// Does says in a few words what a step does. The compiler may be nil.
-func Does(c *config.Compiler, s api.PlannedStep) string {
-	what := s.Agent
-	if s.Action != s.Agent {
-		what += " " + s.Action
-	}
-	switch {
-	case c == nil && (s.Agent == plan.ManualAgent || s.Agent == keeperapi.Agent):
-		return what // a FenceAgent may have that name
-	case ByPerson(c, s):
-		return what + ": waits for you to switch the machine off, and to confirm that"
-	case ByWatchdog(c, s) && s.Effect == api.EffectStop:
-		return what + ": has the machine reset itself"
-	case ByWatchdog(c, s):
-		return what + ": lets the rebooted node report again"
-	}
-	switch s.Effect {
-	case api.EffectStop:
-		return what + ": switches the machine off at once"
-	case api.EffectDisrupt:
-		return what + ": disrupts the node"
-	case api.EffectRelease:
-		return what + ": releases its pods and volumes"
-	}
-	return what
 }

@@ -2,7 +2,6 @@ package incident
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -34,12 +33,6 @@ const (
 	Cancelled  Event = "Cancelled"
 )
 
-var eventWords = map[Event]string{
-	LastHeard: "last heartbeat", Suspected: "suspected", Requested: "requested", Grace: "grace period", Confirmed: "confirmed off",
-	Released: "workloads released", Returned: "node heard from again", Recovering: "recovery began", Ended: "ended",
-	Approved: "approved", Retried: "retried", Cancelled: "cancelled", Blocked: "blocked",
-}
-
 // A confirm has its entry from the status, which also says whether it counted.
 var interventionEvents = map[api.Verb]Event{api.VerbApprove: Approved, api.VerbRetry: Retried, api.VerbCancel: Cancelled}
 
@@ -59,117 +52,74 @@ type Entry struct {
 	Message string `json:"message,omitempty"`
 }
 
-// Timeline lists what has happened, oldest first.
+// Timeline lists what has happened, oldest first. Entries of the same moment keep the order in which they are added.
 func Timeline(f *api.NodeFence) []Entry {
-	status, entries := f.Status, []Entry{}
-	add := func(at *metav1.MicroTime, e Entry) {
-		if at != nil {
-			e.At, e.Step, e.Job, e.Message = at.UTC(), console.Clean(e.Step), console.Clean(e.Job), console.Clean(e.Message)
-			entries = append(entries, e)
-		}
-	}
-	if f.Spec.Triggered {
-		add(status.LastHeardAt, Entry{Event: LastHeard})
-		add(status.SuspectedAt, Entry{Event: Suspected, Message: f.Spec.Reason})
-		grace := Entry{Event: Grace, Until: timeOf(status.StartedAt)}
-		if status.StartedAt == nil {
-			grace.Outcome = running
-		}
-		if status.StartedAt != nil || status.Phase == api.PhaseSuspected {
-			add(status.SuspectedAt, grace)
-		}
-	} else {
-		add(status.SuspectedAt, Entry{Event: Requested, Message: f.Spec.Reason})
-	}
+	status, t := f.Status, timeline{}
+	t.addStart(f)
 	for _, w := range status.Waits {
-		e := Entry{Event: Blocked, Until: timeOf(w.Until), Message: w.Message}
-		if w.Until == nil {
-			e.Outcome = running
-		}
-		add(&w.Since, e)
+		t.add(&w.Since, Entry{Event: Blocked, Message: w.Message}.until(w.Until))
 	}
 	if c := status.Confirmation; c != nil {
-		add(&c.SeenAt, Entry{Event: Confirmed, Outcome: string(c.State), Message: "by " + c.By})
+		t.add(&c.SeenAt, Entry{Event: Confirmed, Outcome: string(c.State), Message: "by " + c.By})
 	}
 	for _, i := range f.Spec.Interventions {
 		if event := interventionEvents[i.Verb]; event != "" {
-			add(new(metav1.NewMicroTime(i.At.Time)), Entry{Event: event, Message: strings.TrimSpace(i.Step + " by " + cmp.Or(i.By, "someone"))})
+			t.add(new(metav1.NewMicroTime(i.At.Time)), Entry{Event: event, Message: strings.TrimSpace(i.Step + " by " + cmp.Or(i.By, "someone"))})
 		}
 	}
-	add(status.ReleasedAt, Entry{Event: Released, Message: "proof: " + string(status.Proof)})
-	add(status.ReturnedAt, Entry{Event: Returned})
-	add(status.RecoveringAt, Entry{Event: Recovering})
+	t.add(status.ReleasedAt, Entry{Event: Released, Message: "proof: " + string(status.Proof)})
+	t.add(status.ReturnedAt, Entry{Event: Returned})
+	t.add(status.RecoveringAt, Entry{Event: Recovering})
 	for _, s := range status.Steps {
-		told := false
-		for _, a := range s.Attempts {
-			e := Entry{Event: StepRun, Step: s.Name, Job: a.Job, Until: timeOf(a.FinishedAt), Outcome: string(a.Outcome), Message: a.Message}
-			if a.Outcome == "" {
-				e.Outcome = running
-			}
-			add(&a.StartedAt, e)
-			told = a.Outcome == api.AttemptSucceeded && s.State == api.StepSucceeded || s.State == api.StepFailed && a.Message == s.Message
-		}
-		if !told {
-			add(s.FinishedAt, Entry{Event: StepRun, Step: s.Name, Outcome: string(s.State), Message: s.Message})
-		}
+		t.addStep(s)
 	}
-	add(status.EndedAt, Entry{Event: Ended, Outcome: string(status.Outcome)})
-	slices.SortStableFunc(entries, func(a, b Entry) int { return a.At.Compare(b.At) })
-	return entries
+	t.add(status.EndedAt, Entry{Event: Ended, Outcome: string(status.Outcome)})
+	slices.SortStableFunc(t, func(a, b Entry) int { return a.At.Compare(b.At) })
+	return t
+}
+
+type timeline []Entry
+
+// add leaves out what has not happened.
+func (t *timeline) add(at *metav1.MicroTime, e Entry) {
+	if at != nil {
+		e.At, e.Step, e.Job, e.Message = at.UTC(), console.Clean(e.Step), console.Clean(e.Job), console.Clean(e.Message)
+		*t = append(*t, e)
+	}
+}
+
+func (t *timeline) addStart(f *api.NodeFence) {
+	status := f.Status
+	if !f.Spec.Triggered {
+		t.add(status.SuspectedAt, Entry{Event: Requested, Message: f.Spec.Reason})
+		return
+	}
+	t.add(status.LastHeardAt, Entry{Event: LastHeard})
+	t.add(status.SuspectedAt, Entry{Event: Suspected, Message: f.Spec.Reason})
+	if status.StartedAt != nil || status.Phase == api.PhaseSuspected {
+		t.add(status.SuspectedAt, Entry{Event: Grace}.until(status.StartedAt))
+	}
+}
+
+// addStep adds each attempt, and the step's own end unless the last attempt tells of that.
+func (t *timeline) addStep(s api.StepStatus) {
+	told := false
+	for _, a := range s.Attempts {
+		t.add(&a.StartedAt, Entry{Event: StepRun, Step: s.Name, Job: a.Job, Until: timeOf(a.FinishedAt), Outcome: cmp.Or(string(a.Outcome), running), Message: a.Message})
+		told = a.Outcome == api.AttemptSucceeded && s.State == api.StepSucceeded || s.State == api.StepFailed && a.Message == s.Message
+	}
+	if !told {
+		t.add(s.FinishedAt, Entry{Event: StepRun, Step: s.Name, Outcome: string(s.State), Message: s.Message})
+	}
+}
+
+// until ends a wait then, or leaves it running.
+func (e Entry) until(end *metav1.MicroTime) Entry {
+	if e.Until = timeOf(end); end == nil {
+		e.Outcome = running
+	}
+	return e
 }
 
 // Running reports whether the entry is still to end.
 func (e Entry) Running() bool { return e.Outcome == running }
-
-// PrintHeader writes the timeline's column names.
-func PrintHeader(p console.Page) { p.In(p.Faint).Hang(columns("TIME", "AFTER", "TOOK"), "WHAT") }
-
-func columns(at, after, took string) string { return fmt.Sprintf("%-8s  %7s  %6s  ", at, after, took) }
-
-// Print writes the entry, with its time since the first.
-func (e Entry) Print(p console.Page, first, now time.Time) {
-	took := ""
-	if e.Running() {
-		took = console.Duration(now.Sub(e.At))
-	} else if !e.Until.IsZero() {
-		took = console.Duration(e.Until.Sub(e.At))
-	}
-	switch e.Outcome {
-	case string(api.AttemptFailed), string(api.AttemptFatal), string(api.AttemptLost), string(api.ConfirmationRefused):
-		p = p.In(p.Bad)
-	case string(api.StepSkipped):
-		p = p.In(p.Faint)
-	case running:
-		p = p.In(p.Warn)
-	}
-	if e.Event == Released {
-		p = p.In(p.Good)
-	}
-	p.Hang(columns(e.At.Local().Format(time.TimeOnly), "+"+console.Duration(e.At.Sub(first)), took), e.Words())
-}
-
-// Words says what happened.
-func (e Entry) Words() string {
-	what := eventWords[e.Event] + e.Step
-	if e.Event == Ended {
-		what += ": " + e.Outcome
-	} else if e.Event == Blocked && e.Running() {
-		what = "still " + what
-	} else if e.Outcome != "" && e.Outcome != string(api.ConfirmationStanding) {
-		what += " " + outcomeWords(e.Outcome)
-	}
-	if e.Message != "" {
-		what += ": " + e.Message
-	}
-	return what
-}
-
-func outcomeWords(outcome string) string {
-	switch api.AttemptOutcome(outcome) {
-	case api.AttemptFatal:
-		return "failed, not to be retried"
-	case api.AttemptNotYet:
-		return "still waiting"
-	}
-	return strings.ToLower(outcome)
-}

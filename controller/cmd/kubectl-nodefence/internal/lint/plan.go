@@ -55,7 +55,7 @@ conditions on its labels evaluated.`,
 			if err != nil {
 				return err
 			}
-			preview, err := MakePreview(inv, args[0], policy)
+			preview, err := makePreview(inv, args[0], policy)
 			findings := inv.Report(append(preview.Problems, inv.WrongNamespaces(false)...))
 			findings.Print(cmd.ErrOrStderr())
 			if err == nil && preview.plan.Broken == "" {
@@ -80,8 +80,8 @@ func (v *Preview) write(cmd *cobra.Command, format console.Format) error {
 	return format.Print(cmd, v.document(), v.Print)
 }
 
-// MakePreview compiles the node's best plan, or the named policy. The preview has its Problems even after an error.
-func MakePreview(inv *inventory.Inventory, node, policy string) (*Preview, error) {
+// makePreview compiles the node's best plan, or the named policy. The preview has its Problems even after an error.
+func makePreview(inv *inventory.Inventory, node, policy string) (*Preview, error) {
 	cel := expr.New()
 	v := &Preview{inv: inv, cel: cel, compiler: inv.NewCompiler(cel), name: node, node: inv.Nodes[node]}
 	if err := v.choose(policy); err != nil {

@@ -103,7 +103,7 @@ func (v *Preview) decideWhen(s *step) bool {
 	}
 	runs, err := v.cel.Bool(s.When, v.vars())
 	if err != nil {
-		v.holds(s, "when", err)
+		v.blocked(s, "when", err)
 		return false
 	}
 	if runs {
@@ -118,14 +118,14 @@ func (v *Preview) fillParams(s *step) {
 		if source := string(s.planned.Source.ParamsFrom[key]); !v.knows(source) {
 			continue
 		} else if value, err := v.cel.String(source, v.vars()); err != nil {
-			v.holds(s, "paramsFrom."+key, err)
+			v.blocked(s, "paramsFrom."+key, err)
 		} else {
 			computed[key] = api.Value(value)
 		}
 	}
 	agent, err := v.compiler.Catalog().Lookup(s.Agent)
 	if err != nil {
-		v.holds(s, "agent", err)
+		v.blocked(s, "agent", err)
 		return
 	}
 	values, problems := v.inv.Params(v.plan, s.planned, agent, v.name, computed)
@@ -140,7 +140,7 @@ func (v *Preview) fillParams(s *step) {
 	}
 }
 
-func (v *Preview) holds(s *step, field string, err error) {
+func (v *Preview) blocked(s *step, field string, err error) {
 	severity := config.Error
 	if s.backs != nil {
 		severity = config.Warning

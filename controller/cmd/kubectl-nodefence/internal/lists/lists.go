@@ -18,9 +18,12 @@ func First[T any](items []*T, is func(*T) bool) *T {
 
 // Last returns the last of them, or nil.
 func Last[T any](items []*T, is func(*T) bool) *T {
-	reversed := slices.Clone(items)
-	slices.Reverse(reversed)
-	return First(reversed, is)
+	for _, item := range slices.Backward(items) {
+		if is(item) {
+			return item
+		}
+	}
+	return nil
 }
 
 // Map returns what each item gives. It is never nil.

@@ -21,6 +21,21 @@ var (
 	anchorName   = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 )
 
+// readFile reads each of a file's documents that is within the limits.
+func readFile(data []byte, read func(*yaml.Node) *mistake) *mistake {
+	source, m := decodeText(data)
+	if m != nil {
+		return m
+	}
+	var aliased expansion
+	return documents(source, func(document *yaml.Node) *mistake {
+		if tooLarge := aliased.measure(document, 0, false); tooLarge != nil {
+			return tooLarge
+		}
+		return read(document)
+	})
+}
+
 // documents reads each document's top node, and stops at the first mistake.
 func documents(source string, read func(*yaml.Node) *mistake) (m *mistake) {
 	var notJSON *mistake

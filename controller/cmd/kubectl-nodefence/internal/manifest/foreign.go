@@ -44,17 +44,7 @@ func ParseForeign(file string, data []byte) ([]Foreign, *Error) {
 		}
 		return m
 	}
-	source, m := decodeText(data)
-	if m == nil {
-		var aliased expansion
-		m = documents(source, func(document *yaml.Node) *mistake {
-			if tooLarge := aliased.measure(document, 0, false); tooLarge != nil {
-				return tooLarge
-			}
-			return add(document, "")
-		})
-	}
-	if m != nil {
+	if m := readFile(data, func(document *yaml.Node) *mistake { return add(document, "") }); m != nil {
 		return nil, &Error{Position: Position{file, m.line}, Message: m.message}
 	}
 	return objects, nil

@@ -74,17 +74,7 @@ func Parse(file string, data []byte) Contents {
 
 func (c *Contents) parse(file string, data []byte) {
 	r := reader{Contents: c, file: file}
-	source, m := decodeText(data)
-	if m == nil {
-		m = documents(source, func(document *yaml.Node) *mistake {
-			tooLarge := r.expansion.measure(document, 0, false)
-			if tooLarge == nil {
-				r.read(document, typeName{})
-			}
-			return tooLarge
-		})
-	}
-	if m != nil {
+	if m := readFile(data, func(document *yaml.Node) *mistake { r.read(document, typeName{}); return nil }); m != nil {
 		r.fail(m)
 	}
 }

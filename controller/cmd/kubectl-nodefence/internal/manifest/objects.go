@@ -42,9 +42,8 @@ var kinds = map[string]kind{
 // reader reads one file into Contents.
 type reader struct {
 	*Contents
-	file      string
-	expansion expansion
-	strays    int
+	file   string
+	strays int
 }
 
 func (r *reader) fail(m *mistake) {

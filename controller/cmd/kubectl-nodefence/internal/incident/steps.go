@@ -22,5 +22,29 @@ func builtin(c *config.Compiler, s api.PlannedStep, name string) bool {
 	return agent.Runner.Family == attemptapi.Builtin
 }
 
-// Suspects reports whether a fence is under way because a trigger took its node for failed.
-func Suspects(f *api.NodeFence) bool { return UnderWay(f) && f.Spec.Triggered }
+// Does says in a few words what a step does. The compiler may be nil.
+func Does(c *config.Compiler, s api.PlannedStep) string {
+	what := s.Agent
+	if s.Action != s.Agent {
+		what += " " + s.Action
+	}
+	switch {
+	case c == nil && (s.Agent == plan.ManualAgent || s.Agent == keeperapi.Agent):
+		return what // a FenceAgent may have that name
+	case ByPerson(c, s):
+		return what + ": waits for you to switch the machine off, and to confirm that"
+	case ByWatchdog(c, s) && s.Effect == api.EffectStop:
+		return what + ": has the machine reset itself"
+	case ByWatchdog(c, s):
+		return what + ": lets the rebooted node report again"
+	}
+	switch s.Effect {
+	case api.EffectStop:
+		return what + ": switches the machine off at once"
+	case api.EffectDisrupt:
+		return what + ": disrupts the node"
+	case api.EffectRelease:
+		return what + ": releases its pods and volumes"
+	}
+	return what
+}
