@@ -16,7 +16,7 @@ help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
 
 build: ## Build every program into bin/
-	go build -buildvcs=false -ldflags '-X $(MODULE)/internal/version.version=$(VERSION) -X main.version=$(VERSION)' -o bin/ $(PROGRAMS)
+	go build -buildvcs=false -ldflags '-X $(MODULE)/internal/version.version=$(VERSION)' -o bin/ $(PROGRAMS)
 
 demo: build ## Take the power from a node under a StatefulSet in a lab, and watch it be fenced
 	@bin/lab demo

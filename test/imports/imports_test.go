@@ -74,7 +74,7 @@ var rules = map[string]rule{
 	"a remediation knows nothing of the view": {from: inner("remediation"), never: inner("view")},
 	"agents import only the sdk, each other, text and what they share with the controller": {
 		from: ours("agents"), direct: true, never: ours(""), unless: ours("sdk", "agents", "internal/agentparams", "internal/text", "internal/smbios", "internal/keeperapi", "internal/keeper/inquiry", "internal/packet",
-			"internal/pause", "internal/released"),
+			"internal/pause", "internal/released", "internal/version"),
 	},
 	"those checks do no input or output": {
 		from: ours("internal/agentparams"), direct: true, never: []string{"net", "os", "syscall", "io/ioutil"}, unless: []string{"net/netip", "net/url"},

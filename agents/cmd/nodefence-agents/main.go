@@ -5,17 +5,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/nodefence/nodefence/agents/internal/builtin"
 	"github.com/nodefence/nodefence/agents/internal/clusterlabs"
 	"github.com/nodefence/nodefence/agents/internal/shim"
+	"github.com/nodefence/nodefence/internal/version"
 	"github.com/nodefence/nodefence/sdk"
 )
 
@@ -25,9 +24,6 @@ const usage = `Usage: nodefence-agents [AGENT] [describe]
 The plugin that a nodefence Job runs. It serves every built-in agent, or only AGENT: a built-in one, or an installed
 ClusterLabs program such as fence_ipmilan. With describe, it prints their parameters and actions as JSON.
 `
-
-// version is set with -ldflags "-X main.version=...".
-var version string
 
 func main() {
 	shim.RunIfLinked()
@@ -47,7 +43,7 @@ func run(args []string) error {
 	case len(args) > 1:
 		return fmt.Errorf("too many arguments\n%s", usage)
 	case slices.Contains([]string{"--version", "-version", "version"}, args[0]):
-		fmt.Println("nodefence-agents", buildVersion())
+		fmt.Println("nodefence-agents", version.String())
 	case slices.Contains([]string{"--help", "-help", "-h", "help"}, args[0]):
 		fmt.Print(usage)
 	default:
@@ -72,11 +68,4 @@ func find(name string) (sdk.Agent, error) {
 		names = append(names, agent.Describe().Name)
 	}
 	return nil, fmt.Errorf("there is no agent %q: use one of %s, or a ClusterLabs fence_* program", name, strings.Join(names, ", "))
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return cmp.Or(version, info.Main.Version, "unknown")
-	}
-	return cmp.Or(version, "unknown")
 }

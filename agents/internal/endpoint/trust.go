@@ -2,7 +2,7 @@ package endpoint
 
 import (
 	"bytes"
-	"crypto/sha1" //nolint:gosec // vSphere shows SHA-1 thumbprints
+	"crypto/sha1" // vSphere shows SHA-1 thumbprints
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
@@ -60,7 +60,7 @@ func cipherSuites() []uint16 {
 func Roots(value string) (*x509.CertPool, error) {
 	content := []byte(value)
 	if agentparams.IsPath(value) {
-		file, err := os.Open(value) //nolint:gosec // the config names the file
+		file, err := os.Open(value)
 		if err != nil {
 			return nil, fmt.Errorf(`parameter "ca": %w: give the PEM itself, or the path of a file in the image`, err)
 		}
@@ -85,7 +85,7 @@ func pinned(thumbprint string) (func(tls.ConnectionState) error, error) {
 	}
 	return func(state tls.ConnectionState) error {
 		leaf := state.PeerCertificates[0]
-		long, short := sha256.Sum256(leaf.Raw), sha1.Sum(leaf.Raw) //nolint:gosec // as above
+		long, short := sha256.Sum256(leaf.Raw), sha1.Sum(leaf.Raw)
 		if bytes.Equal(want, long[:]) || bytes.Equal(want, short[:]) {
 			return nil
 		}

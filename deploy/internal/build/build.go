@@ -73,7 +73,7 @@ func New(root, version string, flags ...string) (Release, error) {
 	if !versionPattern.MatchString(version) {
 		return Release{}, fmt.Errorf("VERSION %q cannot name a chart and an image: write one such as v1.2.3 or v1.2.3-rc.1", version)
 	}
-	stamp := fmt.Sprintf("-ldflags=-s -w -X github.com/nodefence/nodefence/internal/version.version=%s -X main.version=%[1]s", version)
+	stamp := "-ldflags=-s -w -X github.com/nodefence/nodefence/internal/version.version=" + version
 	return Release{root, version, func(ctx context.Context, program string, platform Platform) ([]byte, error) {
 		fmt.Fprintf(os.Stderr, "compiling %s for %s/%s\n", program, platform.OS, platform.Arch)
 		dir, err := os.MkdirTemp("", "build")
