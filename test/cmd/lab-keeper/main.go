@@ -3,56 +3,24 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"flag"
 	"fmt"
-	"log/slog"
 	"os"
-	"os/signal"
-	"runtime"
-	"syscall"
 
 	"github.com/nodefence/nodefence/internal/keeper"
 	"github.com/nodefence/nodefence/internal/keeper/daemon"
-	"github.com/nodefence/nodefence/internal/redial"
-	"github.com/nodefence/nodefence/sdk/kube"
 	"github.com/nodefence/nodefence/test/lab/watchdog"
 )
 
-func main() {
-	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "lab-keeper:", err)
-		os.Exit(1)
-	}
-}
+func main() { daemon.Main(simulatedMachine) }
 
-func run() (err error) {
-	options := daemon.Options{BootID: os.Getenv(watchdog.BootIDVariable), Log: slog.New(slog.NewJSONHandler(os.Stderr, nil))}
-	flag.StringVar(&options.Namespace, "namespace", "", "the controller's namespace")
-	flag.StringVar(&options.Node, "node", "", "this node's name")
-	flag.StringVar(&options.StateDir, "state-dir", "", "the folder that keeps the key")
-	path := flag.String("watchdog-device", "", "any value gives the keeper the node's simulated watchdog")
-	flag.Parse()
-	if options.BootID == "" {
-		return errors.New("this program runs only in a pod of the lab")
+// simulatedMachine gives the node's watchdog, whatever the path.
+func simulatedMachine(string) (keeper.Device, string, error) {
+	client, err := watchdog.Dial(os.Getenv(watchdog.SocketVariable))
+	if err != nil {
+		return nil, "", fmt.Errorf("reaching the simulated watchdog, which only a pod of the lab has: %w", err)
 	}
-	if *path != "" {
-		client, err := watchdog.Dial(os.Getenv(watchdog.SocketVariable))
-		if err != nil {
-			return fmt.Errorf("reaching the simulated watchdog: %w", err)
-		}
-		options.Device = device{client}
-	} else {
-		redial.Leisurely()
-	}
-	runtime.GOMAXPROCS(1)
-	if options.Config, err = kube.Config(); err != nil {
-		return err
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	return daemon.Run(ctx, options)
+	return device{client}, os.Getenv(watchdog.BootIDVariable), nil
 }
 
 type device struct{ *watchdog.Client }
