@@ -19,11 +19,14 @@ var (
 )
 
 // Binaries returns the folder of nodefence's programs, and builds them on first use unless Options.Binaries is set.
-func (l *Lab) Binaries() (string, error) {
+func (l *Lab) Binaries() (string, error) { return l.binariesOr(buildProduct) }
+
+// binariesOr gives an absolute path, since pods run in folders of their own.
+func (l *Lab) binariesOr(build func() (string, error)) (string, error) {
 	if l.options.Binaries != "" {
 		return filepath.Abs(l.options.Binaries)
 	}
-	return buildProduct()
+	return build()
 }
 
 // Checkout returns the root of the checkout that the working directory is in.

@@ -33,13 +33,7 @@ type nodeDevices struct {
 func newNodeDevices(n *Node) *nodeDevices {
 	l, ctx, d := n.lab, context.Background(), &nodeDevices{}
 	ip := l.options.ControlPlane.Address
-	d.redfish = lazyDevice(l, func() (*redfishmock.BMC, error) {
-		bmc, err := redfishmock.Start(ip, n.Machine)
-		if err != nil {
-			return nil, err
-		}
-		return bmc, d.outage.add(webSwitch(bmc))
-	})
+	d.redfish = webDevice(l, &d.outage, func() (*redfishmock.BMC, error) { return redfishmock.Start(ip, n.Machine) })
 	d.ipmi = lazyDevice(l, func() (*ipmisim.BMC, error) {
 		if err := install(ctx, "fence_ipmilan", "ipmitool", "ipmi_sim"); err != nil {
 			return nil, err
@@ -52,47 +46,11 @@ func newNodeDevices(n *Node) *nodeDevices {
 		}
 		return bmc, d.outage.add(ipmiSwitch(bmc.SetUnreachable))
 	})
-	d.oVirt = lazyDevice(l, func() (*ovirtmock.Engine, error) {
-		if err := install(ctx, "fence_rhevm"); err != nil {
-			return nil, err
-		}
-		engine, err := ovirtmock.Start(ip, n.Machine)
-		if err != nil {
-			return nil, err
-		}
-		return engine, d.outage.add(webSwitch(engine))
-	})
-	d.libvirt = lazyDevice(l, func() (*libvirtd.Simulator, error) {
-		host, err := libvirtd.Simulate(ctx, ip, n.Machine)
-		if err != nil {
-			return nil, err
-		}
-		return host, d.outage.add(webSwitch(host))
-	})
-	d.proxmox = lazyDevice(l, func() (*proxmoxmock.Cluster, error) {
-		cluster, err := proxmoxmock.Start(ip, n.Machine)
-		if err != nil {
-			return nil, err
-		}
-		return cluster, d.outage.add(webSwitch(cluster))
-	})
-	d.strip = lazyDevice(l, func() (*powerstrip.Strip, error) {
-		strip, err := powerstrip.Start(ip, n.Machine)
-		if err != nil {
-			return nil, err
-		}
-		return strip, d.outage.add(webSwitch(strip))
-	})
-	d.ec2 = lazyDevice(l, func() (*ec2mock.Region, error) {
-		if err := install(ctx, "fence_aws"); err != nil {
-			return nil, err
-		}
-		region, err := ec2mock.Start(ip, n.Machine)
-		if err != nil {
-			return nil, err
-		}
-		return region, d.outage.add(webSwitch(region))
-	})
+	d.oVirt = webDevice(l, &d.outage, func() (*ovirtmock.Engine, error) { return ovirtmock.Start(ip, n.Machine) }, "fence_rhevm")
+	d.libvirt = webDevice(l, &d.outage, func() (*libvirtd.Simulator, error) { return libvirtd.Simulate(ctx, ip, n.Machine) })
+	d.proxmox = webDevice(l, &d.outage, func() (*proxmoxmock.Cluster, error) { return proxmoxmock.Start(ip, n.Machine) })
+	d.strip = webDevice(l, &d.outage, func() (*powerstrip.Strip, error) { return powerstrip.Start(ip, n.Machine) })
+	d.ec2 = webDevice(l, &d.outage, func() (*ec2mock.Region, error) { return ec2mock.Start(ip, n.Machine) }, "fence_aws")
 	d.vm = sync.OnceValues(func() (*vspheresim.VM, error) {
 		vCenter, err := l.VCenter()
 		if err != nil {
@@ -105,6 +63,27 @@ func newNodeDevices(n *Node) *nodeDevices {
 		return vm, d.outage.add(l.vCenterSwitch(vCenter))
 	})
 	return d
+}
+
+type switchable interface {
+	SetUnreachable(bool)
+	Close()
+}
+
+// webDevice is a lazyDevice that runs in this process, and is part of an outage. It first installs what its agent needs.
+func webDevice[D switchable](l *Lab, o *outage, start func() (D, error), needs ...string) func() (D, error) {
+	return lazyDevice(l, func() (device D, err error) {
+		if err = install(context.Background(), needs...); err != nil {
+			return device, err
+		}
+		if device, err = start(); err != nil {
+			return device, err
+		}
+		return device, o.add(func(unreachable bool) error {
+			device.SetUnreachable(unreachable)
+			return nil
+		})
+	})
 }
 
 func lazyVCenter(l *Lab) func() (*vspheresim.VCenter, error) {

@@ -27,15 +27,8 @@ var keeperLabels = map[string]string{"app.kubernetes.io/name": KeeperName}
 
 // keeperStandIn keeps simulated nodes from the real program, which would use this machine's boot ID and watchdog.
 func (l *Lab) keeperStandIn() (map[string]string, error) {
-	program := l.options.KeeperProgram
-	if program == "" {
-		bin, err := buildKeeper()
-		if err != nil {
-			return nil, err
-		}
-		program = filepath.Join(bin, KeeperStandIn)
-	}
-	return map[string]string{KeeperName: program}, nil
+	bin, err := l.binariesOr(buildKeeper)
+	return map[string]string{KeeperName: filepath.Join(bin, KeeperStandIn)}, err
 }
 
 func (l *Lab) startKeepers(ctx context.Context) error {

@@ -58,7 +58,7 @@ type Options struct {
 	Nodes int
 	// NodeDefaults fills in the timings that a node's own options leave at zero.
 	NodeDefaults NodeOptions
-	// Binaries is the folder of nodefence's programs. By default they are built from this checkout when first needed.
+	// Binaries is the folder of nodefence's programs and of KeeperStandIn. By default they are built from this checkout when first needed.
 	Binaries string
 	// WriterCommand runs a StatefulSet's writer. By default test/cmd/writer is built when first needed.
 	WriterCommand []string
@@ -72,8 +72,6 @@ type Options struct {
 	Keepers bool
 	// KeeperSelector limits keepers to the nodes that have these labels.
 	KeeperSelector map[string]string
-	// KeeperProgram is the path of test/cmd/lab-keeper. By default that is built when first needed.
-	KeeperProgram string
 	// Watchdog implies Keepers, and gives each of them its node's simulated watchdog.
 	Watchdog bool
 	// Replicas is how many controllers start. The default is one, and three with Watchdog.

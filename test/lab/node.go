@@ -24,10 +24,10 @@ import (
 
 // NodeOptions describe a node. Only Name is required.
 type NodeOptions struct {
-	Name                string
-	Labels, Annotations map[string]string
-	Taints              []corev1.Taint
-	Heartbeat           kubelet.Heartbeat
+	Name      string
+	Labels    map[string]string
+	Taints    []corev1.Taint
+	Heartbeat kubelet.Heartbeat
 	// ProviderID defaults to vSphere's.
 	ProviderID string
 	// PodStartDelay stands in for making a pod's sandbox and pulling its images.
@@ -93,13 +93,12 @@ func (l *Lab) bootNode(ctx context.Context, options NodeOptions) (*Node, error) 
 	defaults, id := l.options.NodeDefaults, string(uuid.NewUUID())
 	options.Heartbeat.Interval = cmp.Or(options.Heartbeat.Interval, defaults.Heartbeat.Interval)
 	options.Heartbeat.ClockSkew = cmp.Or(options.Heartbeat.ClockSkew, defaults.Heartbeat.ClockSkew)
-	options.Heartbeat.Lateness = cmp.Or(options.Heartbeat.Lateness, defaults.Heartbeat.Lateness)
 	node := &Node{lab: l}
 	node.Watchdog = watchdog.New(options.Watchdog, func() { node.Reset() })
 	socket := sync.OnceValues(func() (string, error) { return l.serveWatchdog(node.Watchdog) })
 	var err error
 	node.Kubelet, err = l.Fleet.AddNode(ctx, kubelet.NodeOptions{
-		Name: options.Name, UUID: id, ProviderID: options.ProviderID, Labels: options.Labels, Annotations: options.Annotations, Taints: options.Taints,
+		Name: options.Name, UUID: id, ProviderID: options.ProviderID, Labels: options.Labels, Taints: options.Taints,
 		Heartbeat: options.Heartbeat, PodStartDelay: cmp.Or(options.PodStartDelay, defaults.PodStartDelay),
 		StandInEnv: func(bootID string) ([]string, error) {
 			path, err := socket()

@@ -40,14 +40,6 @@ func (o *outage) set(down bool) (err error) {
 // for every node while any of its nodes has its BMC down.
 func (n *Node) SetBMCDown(down bool) error { return n.devices.outage.set(down) }
 
-// webSwitch is the switch of a device that runs in this process.
-func webSwitch(device interface{ SetUnreachable(bool) }) func(bool) error {
-	return func(unreachable bool) error {
-		device.SetUnreachable(unreachable)
-		return nil
-	}
-}
-
 // ipmiSwitch bounds the wait for an ipmi_sim that is started again.
 func ipmiSwitch(set func(context.Context, bool) error) func(bool) error {
 	return func(unreachable bool) error {

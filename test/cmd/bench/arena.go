@@ -51,10 +51,7 @@ func (b *bench) startArena(ctx context.Context, name string, options lab.Options
 	if options.ControlPlane.StockTimings = true; b.logs != "" {
 		options.ControlPlane.Dir, options.ControlPlane.AuditLog = filepath.Join(b.logs, name), true
 	}
-	if b.binaries != "" {
-		options.Binaries, options.KeeperProgram = b.binaries, filepath.Join(b.binaries, lab.KeeperStandIn)
-	}
-	options.KeeperSelector = map[string]string{keeperLabel: ""}
+	options.Binaries, options.KeeperSelector = b.binaries, map[string]string{keeperLabel: ""}
 	a := &arena{gone: map[string][]time.Time{}}
 	if a.Lab, err = lab.Start(ctx, options); err != nil {
 		return nil, nil, err

@@ -79,7 +79,6 @@ func ownPrograms(options lab.Options) (lab.Options, error) {
 		return options, err
 	}
 	options.Binaries, options.WriterCommand = filepath.Dir(self), []string{self, "write"}
-	options.KeeperProgram = filepath.Join(options.Binaries, lab.KeeperStandIn)
 	var needed []string
 	if !options.NoController {
 		needed = []string{lab.ControllerName, "nodefence-executor", "nodefence-agents"}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -78,7 +77,7 @@ func Run(ctx context.Context, o Options) (Report, error) {
 	l, err := lab.Start(ctx, lab.Options{
 		ControlPlane: controlplane.Options{Dir: o.Dir, SpareCPU: true},
 		Binaries:     o.Binaries, NoController: o.Blind, NodeDefaults: lab.NodeOptions{BootDelay: bootDelay},
-		Watchdog: !o.Blind, Replicas: replicas, KeeperSelector: map[string]string{keeperLabel: ""}, KeeperProgram: o.keeperProgram(),
+		Watchdog: !o.Blind, Replicas: replicas, KeeperSelector: map[string]string{keeperLabel: ""},
 	})
 	if err != nil {
 		return Report{}, err
@@ -94,13 +93,6 @@ func Run(ctx context.Context, o Options) (Report, error) {
 	err = r.conclude(ctx)
 	r.report.Took = time.Since(start)
 	return r.report, err
-}
-
-func (o Options) keeperProgram() string {
-	if o.Binaries == "" {
-		return ""
-	}
-	return filepath.Join(o.Binaries, lab.KeeperStandIn)
 }
 
 func (r *run) setUp(ctx context.Context) error {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // CSIDriver is the driver whose VolumeAttachments the fleet marks as attached. They hold no finalizer,
@@ -28,7 +29,7 @@ func (f *Fleet) attacher(ctx context.Context) (cache.SharedIndexInformer, error)
 		go retry(ctx, func() error {
 			patch := []byte(`{"status":{"attached":true}}`)
 			_, err := storage.VolumeAttachments().Patch(ctx, attachment.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
-			return ignoreNotFound(err)
+			return client.IgnoreNotFound(err)
 		})
 	})
 }

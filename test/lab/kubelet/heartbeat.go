@@ -21,8 +21,6 @@ type Heartbeat struct {
 	Interval time.Duration
 	// ClockSkew is added to the times in the Lease and in the node's conditions.
 	ClockSkew time.Duration
-	// Lateness holds back each renewal after it was stamped, which also widens the gaps by that much.
-	Lateness time.Duration
 }
 
 // SetHeartbeat changes how the node heartbeats, starting with a renewal now.
@@ -81,9 +79,7 @@ func (h *leaseHolder) renew(ctx context.Context) error {
 	if err := n.await(ctx, n.online); err != nil {
 		return err
 	}
-	heartbeat := n.heartbeat()
-	stamp := metav1.NewMicroTime(time.Now().Add(heartbeat.ClockSkew))
-	sleep(ctx, heartbeat.Lateness)
+	stamp := metav1.NewMicroTime(time.Now().Add(n.heartbeat().ClockSkew))
 	return n.call(ctx, func(ctx context.Context) (err error) {
 		if h.lease, err = h.write(ctx, stamp); err != nil {
 			h.lease = nil

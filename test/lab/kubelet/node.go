@@ -20,10 +20,10 @@ const requestTimeout = 10 * time.Second
 
 // NodeOptions describe a node.
 type NodeOptions struct {
-	Name, UUID          string
-	Labels, Annotations map[string]string
-	Taints              []corev1.Taint
-	Heartbeat           Heartbeat
+	Name, UUID string
+	Labels     map[string]string
+	Taints     []corev1.Taint
+	Heartbeat  Heartbeat
 	// ProviderID defaults to vSphere's.
 	ProviderID string
 	// PodStartDelay stands in for making the sandbox and pulling images.

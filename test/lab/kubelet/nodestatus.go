@@ -13,6 +13,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nodefence/nodefence/internal/tools"
 )
@@ -60,7 +62,6 @@ func (n *Node) register(ctx context.Context) (*corev1.Node, error) {
 	}
 	maps.Copy(labels, n.options.Labels)
 	annotations := map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"}
-	maps.Copy(annotations, n.options.Annotations)
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU: resource.MustParse("64"), corev1.ResourceMemory: resource.MustParse("256Gi"),
 		corev1.ResourceEphemeralStorage: resource.MustParse("1Ti"), corev1.ResourcePods: resource.MustParse("250"),
@@ -101,7 +102,7 @@ func (n *Node) announce(b *boot) {
 		if err == nil {
 			object = posted
 		}
-		return ignoreNotFound(err) // like a real kubelet, it registers only when it starts
+		return client.IgnoreNotFound(err) // like a real kubelet, it registers only when it starts
 	}
 	for retry(b.ctx, func() error { return n.call(b.ctx, post) }) {
 		select {
@@ -146,15 +147,7 @@ func mergeConditions(current, ours []corev1.NodeCondition, now time.Time) []core
 	return merged
 }
 
-// newer compares resource versions, which this API server gives out as increasing decimal numbers.
 func newer(a, b metav1.Object) bool {
-	x, y := a.GetResourceVersion(), b.GetResourceVersion()
-	return len(x) > len(y) || len(x) == len(y) && x > y
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
+	order, _ := resourceversion.CompareResourceVersion(a.GetResourceVersion(), b.GetResourceVersion()) // both are the API server's
+	return order > 0
 }

@@ -8,6 +8,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // files maps relative paths to their content.
@@ -49,7 +50,7 @@ func (p *Pod) fetch(ctx context.Context, object string, items []corev1.KeyToPath
 		if data, err = get(ctx); required {
 			return err
 		}
-		return ignoreNotFound(err)
+		return client.IgnoreNotFound(err)
 	})
 	if err != nil || len(items) == 0 {
 		return data, err

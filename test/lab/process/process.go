@@ -11,6 +11,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Spec says what to run.
@@ -143,7 +145,7 @@ func (p *Process) signalAll(signal syscall.Signal) {
 func signalSession(session int, signal syscall.Signal) {
 	_ = syscall.Kill(-session, signal)
 	for _, pid := range allProcesses() {
-		if sessionOf(pid) == session {
+		if its, err := unix.Getsid(pid); err == nil && its == session {
 			_ = syscall.Kill(pid, signal)
 		}
 	}
@@ -157,14 +159,6 @@ func allProcesses() (pids []int) {
 		}
 	}
 	return pids
-}
-
-func sessionOf(pid int) int {
-	session, _, errno := syscall.RawSyscall(syscall.SYS_GETSID, uintptr(pid), 0, 0)
-	if errno != 0 {
-		return -1
-	}
-	return int(session)
 }
 
 // Alive reports whether a process exists and is not a zombie.

@@ -3,16 +3,12 @@ package ec2mock
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/nodefence/nodefence/test/lab/devices"
 )
@@ -33,10 +29,8 @@ type State struct {
 
 // A Region has one instance.
 type Region struct {
-	url         string
-	server      *http.Server
-	machine     devices.Machine
-	unreachable atomic.Bool
+	*devices.HTTP
+	machine devices.Machine
 
 	mu       sync.Mutex
 	stuck    State
@@ -44,21 +38,13 @@ type Region struct {
 }
 
 // Start serves the machine on an IP address, or on loopback if that is empty.
-func Start(ip string, machine devices.Machine) (*Region, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", net.JoinHostPort(cmp.Or(ip, devices.Loopback), "0"))
-	if err != nil {
-		return nil, err
-	}
-	r := &Region{url: "http://" + listener.Addr().String(), machine: machine}
-	r.server = &http.Server{Handler: http.HandlerFunc(r.serve), ReadHeaderTimeout: time.Minute}
-	go func() { _ = r.server.Serve(listener) }()
-	return r, nil
+func Start(ip string, machine devices.Machine) (r *Region, err error) {
+	r = &Region{machine: machine}
+	r.HTTP, err = devices.ServeHTTP(ip, http.HandlerFunc(r.serve))
+	return r, err
 }
 
 func (r *Region) serve(w http.ResponseWriter, req *http.Request) {
-	if r.unreachable.Load() {
-		panic(http.ErrAbortHandler)
-	}
 	fail := func(status int, code string) {
 		w.WriteHeader(status)
 		_, _ = fmt.Fprintf(w, "<Response><Errors><Error><Code>%s</Code><Message>refused</Message></Error></Errors></Response>", code)
@@ -101,7 +87,7 @@ func (r *Region) state() State {
 // Params are those of fence_aws. With a key and an endpoint, it talks to nothing else.
 func (r *Region) Params() map[string]string {
 	return map[string]string{
-		"endpoint_url": r.url, "region": "eu-west-1", "plug": InstanceID(r.machine.Name()), "access_key": AccessKey, "secret_key": devices.Password,
+		"endpoint_url": r.URL(), "region": "eu-west-1", "plug": InstanceID(r.machine.Name()), "access_key": AccessKey, "secret_key": devices.Password,
 	}
 }
 
@@ -118,9 +104,3 @@ func (r *Region) Commands() []url.Values {
 	defer r.mu.Unlock()
 	return r.commands
 }
-
-// SetUnreachable makes the API drop every request unanswered.
-func (r *Region) SetUnreachable(unreachable bool) { r.unreachable.Store(unreachable) }
-
-// Close stops the server and drops its connections.
-func (r *Region) Close() { _ = r.server.Close() }

@@ -3,49 +3,35 @@
 package powerstrip
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strconv"
 	"sync/atomic"
-	"time"
 
 	"github.com/nodefence/nodefence/test/lab/devices"
 )
 
 // A Strip has one machine in each outlet, counted from 1.
 type Strip struct {
-	url      string
-	server   *http.Server
-	machines []devices.Machine
-
-	ignoreOff, unreachable atomic.Bool
+	*devices.HTTP
+	machines  []devices.Machine
+	ignoreOff atomic.Bool
 }
 
 // Start serves the machines on an IP address, or on loopback if that is empty.
-func Start(ip string, machines ...devices.Machine) (*Strip, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", net.JoinHostPort(cmp.Or(ip, devices.Loopback), "0"))
-	if err != nil {
-		return nil, err
-	}
-	s := &Strip{url: "http://" + listener.Addr().String(), machines: machines}
+func Start(ip string, machines ...devices.Machine) (s *Strip, err error) {
+	s = &Strip{machines: machines}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /outlets/{outlet}", s.serveOutlet)
 	mux.HandleFunc("PUT /outlets/{outlet}", s.serveOutlet)
 	mux.HandleFunc("GET /relay/0", s.serveRelay)
-	s.server = &http.Server{Handler: s.admit(mux), ReadHeaderTimeout: time.Minute}
-	go func() { _ = s.server.Serve(listener) }()
-	return s, nil
+	s.HTTP, err = devices.ServeHTTP(ip, withLogin(mux))
+	return s, err
 }
 
-func (s *Strip) admit(next http.Handler) http.HandlerFunc {
+func withLogin(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if s.unreachable.Load() {
-			panic(http.ErrAbortHandler)
-		}
 		if username, password, _ := r.BasicAuth(); username != devices.Username || password != devices.Password {
 			http.Error(w, "wrong login", http.StatusUnauthorized)
 			return
@@ -81,14 +67,5 @@ func (s *Strip) serveOutlet(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// URL returns http://host:port.
-func (s *Strip) URL() string { return s.url }
-
 // SetIgnoreOff makes the strip accept "off" and do nothing.
 func (s *Strip) SetIgnoreOff(ignore bool) { s.ignoreOff.Store(ignore) }
-
-// SetUnreachable makes the strip drop every request unanswered.
-func (s *Strip) SetUnreachable(unreachable bool) { s.unreachable.Store(unreachable) }
-
-// Close stops the server and drops its connections.
-func (s *Strip) Close() { _ = s.server.Close() }
