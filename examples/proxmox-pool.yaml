@@ -11,7 +11,7 @@ spec:
     action: reboot
     secretName: proxmox-token
     params:
-      servers: pve1.example.com, pve2.example.com   # all of the hosts; one that answers is enough
+      servers: pve1.example.com, pve2.example.com   # one that answers is enough
   - {name: release, agent: out-of-service}
 ---
 # The token needs VM.Audit and VM.PowerMgmt on the VMs.
