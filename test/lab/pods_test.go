@@ -157,3 +157,13 @@ func TestAKilledContainerRestartsAndADeletedOneIsAskedToStop(t *testing.T) {
 		t.Errorf("the pod printed %q", log)
 	}
 }
+
+func TestAPrivilegedContainerDoesNotStart(t *testing.T) {
+	t.Parallel()
+	pod := addPod(t, "privileged", "node1", `restartPolicy: Never, containers: [{name: main, image: "lab.invalid/shell:dev",
+  command: ["true"], securityContext: {privileged: true}}]`)
+	must(t, shared.AwaitObject(t.Context(), "the pod to fail", pod, func() bool { return pod.Status.Phase == corev1.PodFailed }))
+	if ended := pod.Status.ContainerStatuses[0].State.Terminated; ended.Reason != "StartError" {
+		t.Errorf("got %+v, want an error at its start", ended)
+	}
+}

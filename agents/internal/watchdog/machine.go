@@ -181,6 +181,6 @@ func (m machine) prove(ctx context.Context, f inquiry.Finding) (sdk.Result, erro
 	arming := m.record.Spec.Arming
 	return sdk.Result{
 		Observed: sdk.Stopped, Verified: true, Inferred: arming.Inferred,
-		Message: fmt.Sprintf("%s, so %s has reset it", m.quietFor(f), arming.Device),
+		Message: fmt.Sprintf("%s, so %s has reset it if it still ran", m.quietFor(f), arming.Device),
 	}, nil
 }

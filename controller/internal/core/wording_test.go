@@ -32,6 +32,11 @@ func TestWordingSteersNothing(t *testing.T) {
 					return w.Op == SetStatus && w.safeOnCache(in) && w.Fence.Status.OnFence == w.Was.Status.OnFence
 				})
 			}
+			// A check's record quotes its message.
+			if (d.Checks == nil) != (other.Checks == nil) {
+				h.t.Fatalf("at %s the record of checks depends on the stored words", h.now.Sub(epoch))
+			}
+			d.Checks, other.Checks = nil, nil
 			if want, got := withoutWording(d.Writes), withoutWording(other.Writes); !same(&want, &got) {
 				h.t.Fatalf("at %s the writes depend on the stored phase, reason or message (-with +without):\n%s", h.now.Sub(epoch), cmp.Diff(want, got))
 			}

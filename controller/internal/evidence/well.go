@@ -6,6 +6,7 @@ import (
 	"github.com/nodefence/nodefence/controller/internal/fence"
 	"github.com/nodefence/nodefence/controller/internal/situation"
 	"github.com/nodefence/nodefence/controller/internal/timers"
+	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
 const nodeWell timers.Kind = "the node is well"
@@ -19,6 +20,9 @@ func (f Of) Unwell() string {
 	case f.Status.StoppedHeartbeat != "" && !f.Returned(), liveness.Exists && f.Silent() && (f.FencesNode() || !f.Spec.Triggered):
 		if f.StillOff() {
 			return f.LeftToPeople()
+		}
+		if f.Any(func(s *fence.Step) bool { return f.Resets(s) && s.State == api.StepSucceeded }) {
+			return "waiting for the node to return; if it does not, see whether its machine has power"
 		}
 		return "waiting for the node to return"
 	case f.Cancelled() && f.Muting():

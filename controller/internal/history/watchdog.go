@@ -1,7 +1,10 @@
 package history
 
 import (
+	"slices"
+
 	"github.com/nodefence/nodefence/controller/internal/fence"
+	"github.com/nodefence/nodefence/controller/internal/plan"
 	"github.com/nodefence/nodefence/controller/internal/situation"
 	"github.com/nodefence/nodefence/internal/keeperapi"
 )
@@ -12,8 +15,12 @@ func armRequest(n *situation.OfNode) *keeperapi.Request {
 	if n.Node == nil || !n.Node.EverReady || n.Node.InMaintenance || n.Node.MayReboot() || n.Settings.Paused != "" || n.Settings.DryRun {
 		return nil
 	}
-	for _, p := range n.Plans {
-		if p.Arm == nil || p.DryRun {
+	for i, p := range n.Plans {
+		// Such a plan never gets a fence, so its node would bear the risk for nothing.
+		outranked := p.Trigger != nil && slices.ContainsFunc(n.Plans[:i], func(better *plan.Plan) bool {
+			return better.FencesUnasked() && better.Trigger.When == p.Trigger.When
+		})
+		if p.Arm == nil || p.DryRun || outranked {
 			continue
 		}
 		f := checkBy(n, p)

@@ -64,5 +64,5 @@ func refuseWhileArmed(ctx context.Context, c client.Client) error {
 		return nil
 	}
 	return fmt.Errorf("uninstalling now could reset the nodes that are armed: %s\n"+
-		"Run kubectl nodefence pause, which disarms them, and delete the Node of any that is down. Then try again", text.Some(armed, 10))
+		"To disarm them, delete their plans or run kubectl nodefence pause, and delete the Node of any that is down. Then try again", text.Some(armed, 10))
 }

@@ -49,6 +49,10 @@ func (c *container) command(image Image, env environment) (process.Spec, error) 
 		spec.Path, spec.Env = standIn, append(spec.Env, machine...)
 		return spec, err
 	}
+	// It would get this machine's devices, such as its watchdog.
+	if s := c.spec.SecurityContext; s != nil && s.Privileged != nil && *s.Privileged {
+		return process.Spec{}, errors.New("the lab runs no privileged container")
+	}
 	return spec, err
 }
 

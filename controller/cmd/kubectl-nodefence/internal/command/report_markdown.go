@@ -90,7 +90,7 @@ func (r Report) writeFacts(w io.Writer) {
 	case r.Type == api.TypeCheck || r.Type == api.TypeDryRun:
 		fact("Power", "nothing was switched, and nothing else was changed")
 	case r.wasReset:
-		fact("Power", "its watchdog reset the machine")
+		fact("Power", "its watchdog reset the machine, unless that had stopped already")
 	case r.SwitchedOff:
 		fact("Power", "nodefence switched the machine off")
 	case r.tried:
@@ -101,7 +101,7 @@ func (r Report) writeFacts(w io.Writer) {
 	if r.Outcome == "" {
 		fact("Still under way", verbatim(r.State()))
 	} else {
-		fact("Outcome", fmt.Sprintf("%s, after %s", r.Outcome, console.Duration(r.EndedAt.Sub(r.CreatedAt))))
+		fact("Outcome", fmt.Sprintf("%s, %s after the fence was posted", r.Outcome, console.Duration(r.EndedAt.Sub(r.CreatedAt))))
 	}
 	fact("Last message", verbatim(r.Message))
 }

@@ -27,8 +27,8 @@ var readers = map[string]func(*job, []file) []*entry{
 const formats = "csv, metal3, medik8s or pacemaker"
 
 type options struct {
-	from, name                   string
-	noSecrets, noCluster, dryRun bool
+	from, name                             string
+	noSecrets, noCluster, dryRun, watchdog bool
 }
 
 // job is one run of the command.
@@ -76,6 +76,7 @@ it imported nothing or left a device out, and prints the rest all the same.`,
 	cmd.Flags().BoolVar(&o.noSecrets, "no-secrets", false, "leave the Secrets out, and list the ones to supply")
 	cmd.Flags().BoolVar(&o.noCluster, "no-cluster", false, "take the names as they are, and ask no cluster")
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "make the policies dry runs, which only probe")
+	cmd.Flags().BoolVar(&o.watchdog, "watchdog", false, "add the watchdog as a fallback, which arms the nodes")
 	_ = cmd.RegisterFlagCompletionFunc("from", cobra.FixedCompletions(slices.Sorted(maps.Keys(readers)), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }

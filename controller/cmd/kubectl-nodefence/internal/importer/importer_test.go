@@ -175,3 +175,10 @@ func BenchmarkImport(b *testing.B) {
 		})
 	}
 }
+
+func TestTheWatchdogBacksEachDevice(t *testing.T) {
+	r := run(t, options{from: "csv", watchdog: true}, nil, sample(t, "nodes.csv")).says(false)
+	if policies, backed := strings.Count(r.out, "kind: FencePolicy"), strings.Count(r.out, "agent: watchdog"); policies == 0 || backed != policies {
+		t.Errorf("%d of %d policies have the watchdog:\n%s", backed, policies, r.out)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/nodefence/nodefence/controller/cmd/kubectl-nodefence/internal/lists"
 	"github.com/nodefence/nodefence/controller/internal/config"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
+	"github.com/nodefence/nodefence/internal/keeperapi"
 )
 
 // A plan is an entry's devices in the roles that a policy has for them.
@@ -137,6 +138,13 @@ func (j *job) spec(p plan) api.FencePolicySpec {
 				fallback.Name += fmt.Sprint("-", i+1)
 			}
 			step.Fallback = append(step.Fallback, fallback)
+		}
+		switch {
+		case !j.watchdog:
+		case len(p.power) > 1 || step.Fallback != nil:
+			j.warn(r.at, "%s gets no watchdog, as it has several devices already", p.node)
+		default:
+			step.Fallback = []api.BasicStep{{Name: "reset", Agent: keeperapi.Agent, Params: map[string]api.Value{"profile": "standard"}}}
 		}
 		spec.Steps = append(spec.Steps, step)
 	}

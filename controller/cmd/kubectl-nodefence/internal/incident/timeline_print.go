@@ -10,7 +10,7 @@ import (
 )
 
 var eventWords = map[Event]string{
-	LastHeard: "last heartbeat", Suspected: "suspected", Requested: "requested", Grace: "grace period", Confirmed: "confirmed off",
+	LastHeard: "last heartbeat", Suspected: "suspected", Requested: "requested", Grace: "grace period and patience", Confirmed: "confirmed off",
 	Released: "workloads released", Returned: "node heard from again", Recovering: "recovery began", Ended: "ended",
 	Approved: "approved", Retried: "retried", Cancelled: "cancelled", Blocked: "blocked",
 }

@@ -15,7 +15,7 @@ import (
 func TestTheTimelineTellsWhatBlockedAFence(t *testing.T) {
 	const posted = 1_000_000
 	at := func(second int64) *metav1.MicroTime { return new(metav1.NewMicroTime(time.Unix(posted+second, 0))) }
-	const suspected, grace = "0: suspected: lease.stale", "0 to 10: grace period"
+	const suspected, grace = "0: suspected: lease.stale", "0 to 10: grace period and patience"
 	for name, c := range map[string]struct {
 		waits []api.Wait
 		want  []string

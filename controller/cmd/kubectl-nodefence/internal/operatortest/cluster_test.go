@@ -44,6 +44,7 @@ func TestTheWholeCluster(t *testing.T) {
 
 	controller.Kill()
 	o.until("status", "not running: the last one led")
+	o.until("status", "Nodes: 0 of")
 	o.wantVerdict("node1", command.NoController)
 	o.run("cancel node1", 0, "takes effect when a controller starts")
 }

@@ -33,6 +33,9 @@ func (s *Survey) Coverage(n *facts.Node) Coverage {
 	if c.Kind == coverage.NotArmed {
 		c.Cause = s.WhyNotArmed(n)
 	}
+	if c.Kind == coverage.Protected && !s.Controller.Running {
+		c.Kind, c.Cause = coverage.Unprotected, "no controller is running"
+	}
 	c.Cause = console.Clean(c.Cause)
 	return c
 }
@@ -109,6 +112,9 @@ func PrintNode(p console.Page, ready bool, lease Lease, kind coverage.Kind, caus
 	words := coverageWords[kind]
 	// The field Watchdog says why a node is not armed.
 	if cause != "" && kind != coverage.NotArmed {
+		if kind == coverage.Unprotected {
+			words = string(kind)
+		}
 		words += ": " + cause
 		if kind == coverage.Paused {
 			words = cause // which says so itself

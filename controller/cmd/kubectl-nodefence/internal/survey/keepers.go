@@ -174,7 +174,11 @@ func (s *Survey) WhyNotArmed(n *facts.Node) string {
 	if s.Records.Hidden {
 		return "it may be armed, but " + RecordsHidden
 	}
-	return s.Records.ByNode[n.Name].WhyNotArmed(n.BootID())
+	record := s.Records.ByNode[n.Name]
+	if record != nil && record.Status.Arm != nil && !record.ArmedIn(n.BootID()) && !s.Heartbeats(n) {
+		return "the node is down, and arms again when it is back"
+	}
+	return record.WhyNotArmed(n.BootID())
 }
 
 // Print writes its fields. A deleted Node has none.
