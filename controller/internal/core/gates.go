@@ -103,7 +103,8 @@ func noFenceGoesFirst(f *incident, s *fence.Step) *fence.Wait {
 		first = f.YieldsTo()
 	default:
 		i := slices.IndexFunc(f.Working, func(other *situation.OfFence) bool {
-			return other != f.OfFence && (other.Urgent() || s.Stage == api.StageRecovery && other.KeepsNodeDown())
+			// One that waits for this fence must not be waited for.
+			return other != f.OfFence && (other.Urgent() && other.YieldsTo() != f.OfFence || s.Stage == api.StageRecovery && other.KeepsNodeDown())
 		})
 		if i >= 0 {
 			first = f.Working[i]
