@@ -126,6 +126,9 @@ func (c *controller) deliver(kind view.Kind, o view.Object, deleted bool) {
 	}
 	lists := watch.lists
 	watch.last = max(watch.last, c.w.now+watch.lag+c.w.between(0, usualLatency))
+	if c.w.rivalsLedAt > 0 && c.w.now-c.w.rivalsLedAt < roundEvery {
+		c.w.rivalsUntil = max(c.w.rivalsUntil, watch.last+roundEvery)
+	}
 	c.w.schedule(c.process, watch.last-c.w.now, func() {
 		if lists != watch.lists {
 			return
@@ -147,7 +150,7 @@ func (c *controller) campaign() {
 	}
 	leads := c.renewedAt > 0 && w.now-c.renewedAt < renewDeadline || w.now < c.usurpsUntil && c.view.Synced()
 	if leads && slices.ContainsFunc(w.controllers, func(other *controller) bool { return other != c && other.leading }) {
-		w.rivalsUntil = w.now + 2*roundEvery
+		w.rivalsLedAt, w.rivalsUntil = w.now, max(w.rivalsUntil, w.now+2*roundEvery)
 	}
 	if leads == c.leading {
 		return

@@ -31,8 +31,9 @@ type history struct {
 	stormMarked                    bool
 	// calmAt is when things were last mended.
 	calmAt time.Duration
-	// rivalsUntil is two rounds after two controllers last led at once.
-	rivalsUntil time.Duration
+	// rivalsLedAt is when two controllers last led at once. rivalsUntil is two rounds later, or a round after a stale
+	// cache has caught up with what they wrote.
+	rivalsLedAt, rivalsUntil time.Duration
 	// watchLag is the most by which a fault has lately held back news of other nodes, up to lagUntil.
 	watchLag, lagUntil time.Duration
 }
