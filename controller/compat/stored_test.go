@@ -72,7 +72,6 @@ func TestEveryReleasesFencesAreCarriedOn(t *testing.T) {
 	}
 	for _, release := range releases {
 		t.Run(filepath.Base(release), func(t *testing.T) {
-			t.Parallel()
 			c := startCluster(t, release, lab.Options{NoController: true})
 			_, err := c.Binaries()
 			must(t, err)
