@@ -16,11 +16,8 @@ func armRequest(n *situation.OfNode) *keeperapi.Request {
 		return nil
 	}
 	for i, p := range n.Plans {
-		// Such a plan never gets a fence, so its node would bear the risk for nothing.
-		outranked := p.Trigger != nil && slices.ContainsFunc(n.Plans[:i], func(better *plan.Plan) bool {
-			return better.FencesUnasked() && better.Trigger.When == p.Trigger.When
-		})
-		if p.Arm == nil || p.DryRun || outranked {
+		// A plan that never gets a fence would have its node bear the risk for nothing.
+		if p.Arm == nil || p.DryRun || slices.ContainsFunc(n.Plans[:i], func(better *plan.Plan) bool { return better.Preempts(p) }) {
 			continue
 		}
 		f := checkBy(n, p)

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
 	"github.com/nodefence/nodefence/controller/internal/facts"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 	"github.com/nodefence/nodefence/internal/attemptapi"
@@ -55,6 +58,12 @@ func (p *Plan) Fences() bool { return p.has(api.EffectStop) || p.Releases() }
 
 // FencesUnasked reports whether the plan fences a node on a trigger of its own.
 func (p *Plan) FencesUnasked() bool { return p.Trigger != nil && p.Fences() }
+
+// Preempts reports whether the plan fences a node whenever the trigger of the other would fire.
+func (p *Plan) Preempts(other *Plan) bool {
+	own, its := p.Trigger, other.Trigger
+	return p.FencesUnasked() && its != nil && own.When == its.When && ptr.Equal(own.Lease, its.Lease) && sets.New(own.Include...).HasAll(its.Include...)
+}
 
 func (p *Plan) has(effect api.Effect) bool {
 	return slices.ContainsFunc(p.Steps, func(s api.PlannedStep) bool { return s.Effect == effect })

@@ -120,7 +120,7 @@ func (l *linter) knownNode(n *facts.Node) {
 // rival warns of two policies that fence a node for one reason, where only their names say which runs.
 func (l *linter) rival(n *facts.Node, p *plan.Plan, ahead []*plan.Plan) {
 	i := slices.IndexFunc(ahead, func(first *plan.Plan) bool {
-		return first.FencesUnasked() && p.FencesUnasked() && first.Priority == p.Priority && first.Trigger.When == p.Trigger.When
+		return p.Fences() && first.Priority == p.Priority && first.Preempts(p)
 	})
 	if i >= 0 && !slices.Contains(l.outranked, p.Name) {
 		l.outranked = append(l.outranked, p.Name)
