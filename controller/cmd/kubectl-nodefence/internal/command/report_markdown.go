@@ -122,7 +122,7 @@ func (r Report) writePods(w io.Writer) {
 	switch {
 	case len(r.Pods) > 0:
 		if r.Released {
-			fmt.Fprintf(w, "Each counts as down from %s UTC until its replacement was Ready.\n\n", stamp(r.DownSince))
+			fmt.Fprintf(w, "Each counts as down from %s UTC until its replacement was Ready. Finished pods and those of DaemonSets are left out.\n\n", stamp(r.DownSince))
 		}
 		table(w, []string{"Pod", "Owner", "Replaced by", "On", "Down for"}, lists.Map(r.Pods, func(p ReportedPod) []string {
 			return []string{verbatim(p.Namespace + "/" + p.Name), verbatim(p.Owner), verbatim(p.Replacement), verbatim(p.MovedTo), p.downFor()}
