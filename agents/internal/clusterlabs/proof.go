@@ -36,9 +36,11 @@ func (p *program) judgeOff(ctx context.Context) (power.Reading, error) {
 			return power.Reading{}, err
 		case !ok || state != power.Off:
 			return p.doubt("but did not when it was asked again: check the device"), nil
-		case answer.notOff.MatchString(out.stderr):
+		case finds(answer.namesakes, out):
+			return p.doubt("but several VMs have that name: check plug, or switch the machine off at the device"), nil
+		case finds(answer.notOff, out):
 			return p.doubt("but " + answer.but + ": check plug, or switch the machine off at the device"), nil
-		case answer.off != nil && answer.off.MatchString(out.stderr):
+		case finds(answer.off, out):
 			return off, nil
 		}
 	}
@@ -56,12 +58,12 @@ func (p *program) askVerbosely(ctx context.Context) (output, error) {
 
 // refuseNamesakes keeps a program from switching off the first of the VMs that have the plug's name.
 func (p *program) refuseNamesakes(ctx context.Context) error {
-	several := namesakes[p.name]
+	several := deviceAnswers[p.name].namesakes
 	if several == nil || p.req.Action != power.ActionOff || p.last.Text != "" { // once is enough
 		return nil
 	}
 	out, err := p.askVerbosely(ctx)
-	if err == nil && several.MatchString(out.stderr) {
+	if err == nil && finds(several, out) {
 		return sdk.Fatal(fmt.Errorf("several VMs have that name, and %s would switch the first off: give plug one that is the node's alone", p.name))
 	}
 	return err
@@ -97,23 +99,27 @@ var unseeing = map[string]string{
 	"fence_crosslink": "that the node answers no ping",
 }
 
-// A deviceAnswer finds what the device itself said, in a program's verbose log. notOff wins, and off may be nil.
+// A deviceAnswer finds what the device itself said, in a program's verbose log. notOff and namesakes win over off, and
+// any may be nil.
 type deviceAnswer struct {
 	off, notOff *regexp.Regexp
 	// but says what notOff found.
 	but string
+	// namesakes finds a search that has matched several VMs.
+	namesakes *regexp.Regexp
+}
+
+func finds(pattern *regexp.Regexp, out output) bool {
+	return pattern != nil && pattern.MatchString(out.stderr)
 }
 
 var deviceAnswers = map[string]deviceAnswer{
-	"fence_rhevm":       {regexp.MustCompile(`<(status|state)>down</`), namesakes["fence_rhevm"], "several VMs have that name"},
-	"fence_pve":         {regexp.MustCompile(`"status": ?"stopped"`), regexp.MustCompile(`"lock": ?"suspend`), "the VM is hibernated"},
-	"fence_vmware_rest": {regexp.MustCompile(`'POWERED_OFF'`), regexp.MustCompile(`'SUSPENDED'|'power_state'.*'power_state'`), "the VM is suspended, or several have that name"},
+	"fence_rhevm": {off: regexp.MustCompile(`<(status|state)>down</`), namesakes: regexp.MustCompile(`(?s)<vm .*<vm `)},
+	"fence_pve":   {off: regexp.MustCompile(`"status": ?"stopped"`), notOff: regexp.MustCompile(`"lock": ?"suspend`), but: "the VM is hibernated"},
+	"fence_vmware_rest": {
+		off: regexp.MustCompile(`'POWERED_OFF'`), notOff: regexp.MustCompile(`'SUSPENDED'`), but: "the VM is suspended",
+		namesakes: regexp.MustCompile(`'power_state'.*'power_state'`),
+	},
 	// A guest that is "shut off" may have been saved, and would carry on where it was.
-	"fence_virsh": {nil, regexp.MustCompile(`(in shutdown|pmsuspended|crashed)\r?\n`), "the guest is shutting down, suspended or crashed"},
-}
-
-// namesakes finds, in a program's verbose log, a search that has matched several VMs.
-var namesakes = map[string]*regexp.Regexp{
-	"fence_rhevm":       regexp.MustCompile(`(?s)<vm .*<vm `),
-	"fence_vmware_rest": regexp.MustCompile(`'power_state'.*'power_state'`),
+	"fence_virsh": {notOff: regexp.MustCompile(`(in shutdown|pmsuspended|crashed)\r?\n`), but: "the guest is shutting down, suspended or crashed"},
 }

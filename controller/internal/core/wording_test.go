@@ -32,11 +32,6 @@ func TestWordingSteersNothing(t *testing.T) {
 					return w.Op == SetStatus && w.safeOnCache(in) && w.Fence.Status.OnFence == w.Was.Status.OnFence
 				})
 			}
-			// A check's record quotes its message.
-			if (d.Checks == nil) != (other.Checks == nil) {
-				h.t.Fatalf("at %s the record of checks depends on the stored words", h.now.Sub(epoch))
-			}
-			d.Checks, other.Checks = nil, nil
 			if want, got := withoutWording(d.Writes), withoutWording(other.Writes); !same(&want, &got) {
 				h.t.Fatalf("at %s the writes depend on the stored phase, reason or message (-with +without):\n%s", h.now.Sub(epoch), cmp.Diff(want, got))
 			}
@@ -56,6 +51,12 @@ func withoutWording(w Writes) Writes {
 			f.Status.Conditions[i].Reason, f.Status.Conditions[i].Message = "", ""
 		}
 		return f
+	}
+	if w.Checks != nil {
+		w.Checks = new(slices.Clone(*w.Checks))
+		for i := range *w.Checks {
+			(*w.Checks)[i].Failure = "" // it quotes the fence's message
+		}
 	}
 	all := w.Fences
 	w.Fences = nil

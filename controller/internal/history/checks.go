@@ -27,12 +27,12 @@ func Checks(n *situation.OfNode) (record checks.Node, changed bool) {
 		})
 		switch outcome := f.Status.Outcome; {
 		case (outcome == api.OutcomeCheckPassed || outcome == api.OutcomeCheckFailed) && f.Status.EndedAt.After(last.At):
-			record, changed = record.With(result(f, last), devices(f, func(s *fence.Step) bool { return s.State == api.StepSucceeded })), true
+			record, changed = record.With(result(f, last), ofSteps(f, f.Device, succeeded)), true
 		case !f.Spec.Check && wrong != nil:
 			// A fence has found out what a check is there for.
 			record, changed = record.With(checks.Result{
 				Plan: f.Status.Plan.Name, NodeUID: f.Status.NodeUID, Revision: last.Revision, At: wrong.FinishedAt.UTC(), Failures: 1,
-				Failure: text.Line(wrong.Name+": "+wrong.Message, longestFailure), WrongDevices: slices.Concat(last.WrongDevices, devices(f, func(s *fence.Step) bool { return s.WrongDevice })),
+				Failure: text.Line(wrong.Name+": "+wrong.Message, longestFailure), WrongDevices: slices.Concat(last.WrongDevices, ofSteps(f, f.Device, func(s *fence.Step) bool { return s.WrongDevice })),
 				CutOthers: cutOthers(f),
 			}, nil), true
 		}
@@ -42,11 +42,9 @@ func Checks(n *situation.OfNode) (record checks.Node, changed bool) {
 
 func result(f *situation.OfFence, last checks.Result) checks.Result {
 	r := checks.Result{Plan: f.Status.Plan.Name, NodeUID: f.Status.NodeUID, Revision: f.Status.Checked, At: f.Status.EndedAt.UTC(), Boot: bootOf(f.OfNode)}
-	for _, s := range f.Steps(func(s *fence.Step) bool { return s.SeenOn != "" && s.State == api.StepSucceeded }) {
-		r.SeenOn = append(r.SeenOn, s.SeenOn)
-	}
+	r.SeenOn = ofSteps(f, func(s *fence.Step) string { return s.SeenOn }, succeeded)
 	if f.Status.Outcome == api.OutcomeCheckPassed {
-		r.Logins = logins(f, func(s *fence.Step) bool { return s.State == api.StepSucceeded })
+		r.Logins = logins(f, succeeded)
 		r.Unverified = checks.Unverified(f.Status.Steps)
 		return r
 	}
@@ -56,37 +54,38 @@ func result(f *situation.OfFence, last checks.Result) checks.Result {
 	r.CutOthers = cutOthers(f)
 	refused := func(s *fence.Step) bool { return s.Refusals > 0 }
 	r.Refused, r.Logins, r.MissingSecret = f.Any(refused), logins(f, refused), f.Any(func(s *fence.Step) bool { return s.MissingSecret })
-	r.WrongDevices = devices(f, func(s *fence.Step) bool {
+	r.WrongDevices = ofSteps(f, f.Device, func(s *fence.Step) bool {
 		return s.WrongDevice || s.State == api.StepFailed && evidence.Of{OfFence: f}.Distrusts(s)
 	})
 	return r
 }
 
-// cutOthers returns the revisions of the steps that have just been caught, or were before and have not been cleared.
-func cutOthers(f *situation.OfFence) (revisions []string) {
-	for _, s := range f.Steps(func(s *fence.Step) bool {
-		return s.WrongDevice && s.Changed || s.State != api.StepSucceeded && evidence.Of{OfFence: f}.CutAnother(s)
-	}) {
-		revisions = append(revisions, f.TaskRevision(s))
-	}
-	return revisions
-}
+func succeeded(s *fence.Step) bool { return s.State == api.StepSucceeded }
 
-func devices(f *situation.OfFence, which func(*fence.Step) bool) (found []string) {
-	for _, s := range f.Steps(which) {
-		found = append(found, f.Device(s))
-	}
-	return found
+// cutOthers returns the revisions of the steps that have just been caught, or were before and have not been cleared.
+func cutOthers(f *situation.OfFence) []string {
+	return ofSteps(f, f.TaskRevision, func(s *fence.Step) bool {
+		return s.WrongDevice && s.Changed || s.State != api.StepSucceeded && evidence.Of{OfFence: f}.CutAnother(s)
+	})
 }
 
 func logins(f *situation.OfFence, which func(*fence.Step) bool) []string {
-	var logins []string
-	for _, s := range f.Steps(which) {
+	return ofSteps(f, func(s *fence.Step) string {
 		if login := f.World.Login(s.Agent, f.Source(s)); login != "" {
-			logins = append(logins, situation.Digest(8, s.Agent, login))
+			return situation.Digest(8, s.Agent, login)
+		}
+		return ""
+	}, which)
+}
+
+// ofSteps returns a value of each of some steps, where it has one.
+func ofSteps(f *situation.OfFence, value func(*fence.Step) string, which func(*fence.Step) bool) (found []string) {
+	for _, s := range f.Steps(which) {
+		if v := value(s); v != "" {
+			found = append(found, v)
 		}
 	}
-	return logins
+	return found
 }
 
 // bootOf changes when a new check could see the node's devices anew.

@@ -144,7 +144,7 @@ func (j *job) spec(p plan) api.FencePolicySpec {
 		case len(p.power) > 1 || step.Fallback != nil:
 			j.warn(r.at, "%s gets no watchdog, as it has several devices already", p.node)
 		default:
-			step.Fallback = []api.BasicStep{{Name: "reset", Agent: keeperapi.Agent, Params: map[string]api.Value{"profile": "standard"}}}
+			step.Fallback = []api.BasicStep{{Name: "reset", Agent: keeperapi.Agent, Params: map[string]api.Value{keeperapi.ProfileParam: "standard"}}}
 		}
 		spec.Steps = append(spec.Steps, step)
 	}
