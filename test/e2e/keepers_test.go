@@ -36,7 +36,7 @@ type part struct {
 // This runs before the parallel tests, whose load could starve an armed keeper. Its three labs mostly wait.
 func TestKeepers(t *testing.T) {
 	t.Run("one node fails", func(t *testing.T) {
-		c := labtest.Unhurried(t, lab.Options{Watchdog: true, NodeDefaults: stock})
+		c := labtest.Unhurried(t, lab.Options{Watchdog: true, NodeDefaults: stock, ControllerFlags: labtest.Unshared})
 		for _, p := range slices.Concat(keeperParts, watchdogParts, fallbackParts) {
 			t.Run(p.name, func(t *testing.T) {
 				t.Parallel()

@@ -95,7 +95,7 @@ func (l *Lab) launch(ctx context.Context, witness *Witness, flags []string) (*Co
 		spec.Args = slices.Concat(spec.Args, witness.Flags(), []string{"--state-dir", witness.stateDir})
 		spec.Env = []string{"POD_NAME=" + witness.Name}
 	}
-	spec.Args = slices.Concat(spec.Args, notify, flags)
+	spec.Args = slices.Concat(spec.Args, notify, l.options.ControllerFlags, flags)
 	if c.Process, err = process.Start(spec); err != nil {
 		return nil, fmt.Errorf("starting the controller: %w", err)
 	}

@@ -64,6 +64,8 @@ type Options struct {
 	WriterCommand []string
 	// Notify is the URL of a plain webhook, to which each controller posts its notifications.
 	Notify string
+	// ControllerFlags are given to each controller.
+	ControllerFlags []string
 	// NoController leaves it to the caller to StartController.
 	NoController bool
 	// NoInstall leaves the cluster without any of nodefence, for tests of installing it. Set NoController too.

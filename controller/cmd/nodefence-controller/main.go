@@ -43,6 +43,7 @@ func run(ctx context.Context, args []string) (err error) {
 	flags := flag.NewFlagSet("nodefence-controller [uninstall-check]", flag.ExitOnError)
 	kubeconfig := flags.String("kubeconfig", "", "the kubeconfig `file`; without one, the pod's own ServiceAccount is used")
 	jobFlags(flags, &o.Jobs)
+	flags.IntVar(&o.ShareJobsAfter, "share-jobs-after", 2, "how many `nodes` that fail together get Jobs of their own, before the rest share; with 0, no Job is shared")
 	flags.StringVar(&o.HTTPAddress, "http-address", ":8080", "where to serve /healthz, /readyz and /metrics")
 	flags.StringVar(&o.NotifyDir, "notify-dir", "", "a `folder` whose files webhook and slack hold the URLs to post notifications to")
 	flags.StringVar(&o.ClusterName, "cluster-name", "", "a `name` for this cluster in notifications")

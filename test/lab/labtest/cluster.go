@@ -33,6 +33,9 @@ const Retries = 2
 // Unguarded holds the settings that keep the failures of parallel tests from holding each other up.
 var Unguarded = []string{"max_concurrent=100%", "storm_threshold=100%"}
 
+// Unshared holds the controller's flags for a lab of parallel tests. One that froze a shared Job would stop the others' steps.
+var Unshared = []string{"--share-jobs-after=0"}
+
 // RunnerLabel is on the nodes that run the Jobs of a shared lab, and that no test makes fail.
 const RunnerLabel = "lab.invalid/runner"
 
@@ -85,7 +88,7 @@ func Alone(t *testing.T) *Cluster {
 }
 
 func startShared(ctx context.Context) (*lab.Lab, error) {
-	l, err := lab.Start(ctx, lab.Options{ControlPlane: controlplane.Options{SpareCPU: true}})
+	l, err := lab.Start(ctx, lab.Options{ControlPlane: controlplane.Options{SpareCPU: true}, ControllerFlags: Unshared})
 	if err != nil {
 		return nil, err
 	}
