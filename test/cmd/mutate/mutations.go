@@ -86,7 +86,7 @@ var coreMutations = []mutation{
 	},
 	{
 		promise: "P6", breaks: "a fence that gave up does not say how to go on",
-		file: internal + "status/words.go", from: `w.Message += "; or " + f.ConfirmHint()`, to: `w.Message += "."`,
+		file: internal + "status/words.go", from: `advice = "either " + advice + ", or " + f.ConfirmHint()`, to: `advice += "."`,
 		pkg: simulation, test: seeds,
 	},
 	{
