@@ -3,13 +3,17 @@ package evidence
 import (
 	"fmt"
 
+	"github.com/nodefence/nodefence/controller/internal/facts"
 	"github.com/nodefence/nodefence/controller/internal/fence"
 	"github.com/nodefence/nodefence/controller/internal/situation"
 	"github.com/nodefence/nodefence/controller/internal/timers"
 	api "github.com/nodefence/nodefence/crds/v1alpha1"
 )
 
-const nodeWell timers.Kind = "the node is well"
+const (
+	nodeWell   timers.Kind = "the node is well"
+	offSettled timers.Kind = "no off can still take effect"
+)
 
 // Unwell returns what the recovery waits for, or "".
 func (f Of) Unwell() string {
@@ -42,7 +46,12 @@ func (f Of) Unwell() string {
 	}
 	well, length := nodeWell.Of(string(f.UID)), condition.For.Or(0)
 	// Ready outlives a node by most of a minute, so only a heartbeat shows that it is well now.
-	heard := !liveness.Exists || !f.FencesNode() || liveness.HeardAt.After(f.Timers.Since(well))
+	since := f.Timers.Since(well)
+	// An off that has just landed has not made the Lease stale yet.
+	if f.Stopped() && !f.Returned() && !f.Any(fence.Unsettled) {
+		since = facts.Later(since, f.Timers.Since(offSettled.Of(string(f.UID))))
+	}
+	heard := !liveness.Exists || !f.FencesNode() || liveness.HeardAt.After(since)
 	if !f.Timers.Lasted(well, length) || !heard {
 		return fmt.Sprintf("the node must stay well for %s", length)
 	}

@@ -194,6 +194,24 @@ func TestARecoveryWaitsForALateOffOfASANPort(t *testing.T) {
 	s.wantCommands("node-0 san off, node-0 san on")
 }
 
+// A recovery would switch the machine on and close the fence, and the next fence would switch it off as it boots.
+func TestHeartbeatsFromBeforeAnOffLandsAreNoRecovery(t *testing.T) {
+	for lateness := time.Second; lateness < 30*time.Second; lateness += 2 * time.Second {
+		t.Run(lateness.String(), func(t *testing.T) {
+			s := begin(t, setup{bootTime: 3 * time.Minute})
+			s.m.bmc.lateness = lateness
+			s.m.hang()
+			s.reach(atOff)
+			s.m.resume()
+			s.pass(500 * time.Millisecond)
+			s.m.heartbeat()
+			s.m.bmc.lateness = 0
+			s.pass(10 * time.Minute)
+			s.wantCommands(oneReboot)
+		})
+	}
+}
+
 func TestASANPortThatNoStepSwitchesOnIsNamed(t *testing.T) {
 	for recovery, words := range map[string]string{"": "san is still off", "san": "everything is put back"} {
 		s := begin(t, setup{plans: []string{ownConfigMap}})
