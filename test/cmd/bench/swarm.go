@@ -31,11 +31,10 @@ const (
 var bareControlPlane = controlplane.Options{APIServerOnly: true, SpareCPU: true}
 
 // swarm is the load generator. It runs the shipped keeper's code in this process, once for each node. Each has its own
-// key, socket and rights, but they share their connections to the API server. They stop when ctx ends.
+// key, socket, rights and connection to the API server. They stop when ctx ends.
 func (a *arena) swarm(ctx context.Context, nodes []*lab.Node, device func() keeper.Device) {
 	for _, n := range nodes {
 		config := a.ControlPlane.Config()
-		config.Proxy = nil // with one, no two clients share a connection; loopback takes none
 		config.Impersonate = rest.ImpersonationConfig{
 			UserName: "system:serviceaccount:" + lab.Namespace + ":" + lab.KeeperName,
 			Extra:    map[string][]string{"authentication.kubernetes.io/node-name": {n.Name()}},
