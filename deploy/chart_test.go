@@ -63,7 +63,7 @@ func TestValuesReachTheManifests(t *testing.T) {
 	}{
 		"defaults": {
 			registry, []string{`"r.invalid/nodefence-executor:v0.0.0-dev"`, "kind: PodDisruptionBudget", "--job-priority-class=nodefence-critical"},
-			[]string{"name: fence-cluster-config", "nodefence-system", "privileged", "hostNetwork", "--watchdog-device", "nodefence-bar", "kind: NetworkPolicy"},
+			[]string{"name: fence-cluster-config", "nodefence-system", "privileged", "hostNetwork", "--watchdog-device", "nodefence-bar", "kind: NetworkPolicy", "kind: PriorityLevelConfiguration"},
 		},
 		"no keepers":                 {registry + "keeper: {enabled: false}", nil, []string{"kind: DaemonSet", "--witness-ip", "name: nodefence-keeper"}},
 		"values from before keepers": {registry + "keeper: null", []string{"kind: Deployment"}, []string{"kind: DaemonSet", "--witness-ip"}},

@@ -64,6 +64,9 @@ func TestNoUpgradeRollbackOrUninstallResetsAnArmedNode(t *testing.T) {
 	install("chart", watchdog+"image.tag=v1.0.0")
 	must(t, c.Apply(ctx, []byte(armEveryNode)))
 	awaitNewKeepersArmed()
+	if !strings.Contains(c.kubectl("get", "--raw", "/metrics"), `apiserver_flowcontrol_dispatched_requests_total{flow_schema="nodefence-keepers",priority_level="nodefence-keepers"}`) {
+		t.Error("the keepers' writes did not go through their own priority level")
+	}
 
 	install("chart", watchdog+"image.tag=v1.1.0")
 	awaitNewKeepersArmed()

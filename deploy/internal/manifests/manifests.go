@@ -18,7 +18,7 @@ import (
 // Dir holds nothing but what Render returns.
 const Dir = "deploy/manifests"
 
-// The lab compiles in copies of the rights and of the bar, and Go embeds only what is in a package's own folder.
+// The lab compiles in copies of the rights and of what the watchdog adds, and Go embeds only what is in a package's own folder.
 const (
 	LabRights   = "test/lab/installed/rights.yaml"
 	LabWatchdog = "test/lab/installed/watchdog.yaml"
@@ -74,7 +74,8 @@ func Render(ctx context.Context, root string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	files[LabWatchdog] = ours + strings.Join(armed["keeper/bar.yaml"], "---\n")
+	added := strings.Join(slices.Concat(armed["keeper/bar.yaml"], armed["keeper/priority-level.yaml"]), "---\n")
+	files[LabWatchdog] = ours + strings.ReplaceAll(added, `namespace: "nodefence-keepers"`, `namespace: "nodefence-system"`)
 	return files, nil
 }
 

@@ -46,7 +46,10 @@ func (s *server) write(ctx context.Context, r *keeperapi.Keeper) (*keeperapi.Kee
 	}
 	// This stops the API server from tracking who owns each field, which counts when every keeper disarms at once.
 	r.ManagedFields = []metav1.ManagedFieldsEntry{{}}
-	return written, request.Resource("keepers").Body(r).Timeout(callTimeout).Do(ctx).Into(written)
+	// Not the request's own timeout: the API server would refuse it after a quarter of that in its queue.
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return written, request.Resource("keepers").Body(r).Do(ctx).Into(written)
 }
 
 func (s *server) followRecord(ctx context.Context, node string, reread <-chan struct{}, saw func(*keeperapi.Keeper)) {

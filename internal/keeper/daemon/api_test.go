@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -42,5 +43,24 @@ func TestAWatchComesFromTheCacheAndNeverGoesBack(t *testing.T) {
 	})
 	if want := []string{"10", "10", "11", "gone"}; !slices.Equal(seen, want) {
 		t.Errorf("saw %q, want %q; the watch ended with %v", seen, want, err)
+	}
+}
+
+// The API server lets a request wait in its queue for only a quarter of the timeout that it names.
+func TestAWriteNamesNoTimeout(t *testing.T) {
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("timeout") {
+			t.Errorf("the write went to %s", r.URL)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.Copy(w, r.Body)
+	}))
+	defer api.Close()
+	s, err := newServer(&rest.Config{Host: api.URL}, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.write(t.Context(), &keeperapi.Keeper{}); err != nil {
+		t.Error(err)
 	}
 }

@@ -26,5 +26,5 @@ func Manifests() (all [][]byte) {
 	return append(all, rights)
 }
 
-// Watchdog returns what keeper.watchdog.enabled adds for keepers that stay in the lab's namespace: the bar.
+// Watchdog returns what keeper.watchdog.enabled adds for keepers that stay in the lab's namespace: the bar, and their priority level.
 func Watchdog() [][]byte { return [][]byte{watchdog} }
