@@ -39,8 +39,16 @@ func failover(ctx context.Context, b *bench) error {
 	deadBMC, slow := row(bmcAndWatchdog, allPowerLost, nodefence, floor), row(recommended, powerLost, nodefence)
 	slow[0].stateful, slow[0].pods = false, 1
 	// Those that wait longest come first.
-	shared, armed := slices.Concat(hangs, cutOff, lost[1:]), slices.Concat(fast, standard, deadBMC)
-	if err := a.prepareAll(ctx, slices.Concat(lost[:1], shared, armed, slow)); err != nil {
+	var kept, unkept []*series
+	for _, s := range slices.Concat(hangs, cutOff, lost[1:]) {
+		if s.kept {
+			kept = append(kept, s)
+		} else {
+			unkept = append(unkept, s)
+		}
+	}
+	armed := slices.Concat(fast, standard, deadBMC)
+	if err := a.prepareAll(ctx, slices.Concat(lost[:1], kept, unkept, armed, slow)); err != nil {
 		return err
 	}
 
@@ -51,14 +59,13 @@ func failover(ctx context.Context, b *bench) error {
 	if err := b.breakDown(ctx, a, lost[0]); err != nil {
 		return err
 	}
-	if err := a.playAll(ctx, shared, time.Second); err != nil {
-		return err
+	// Played together, the groups would come due at once, and wait for the two cores.
+	for _, group := range [][]*series{kept, unkept, armed} {
+		if err := a.playAll(ctx, group, 2*time.Second); err != nil {
+			return err
+		}
 	}
-	// Among the others, these would all come due at once, and wait for the two cores.
-	if err := a.playAll(ctx, armed, 2*time.Second); err != nil {
-		return err
-	}
-	if err := wantOneWriter(slices.Concat(lost[:1], shared, armed)); err != nil {
+	if err := wantOneWriter(slices.Concat(lost[:1], kept, unkept, armed)); err != nil {
 		return err
 	}
 	for _, n := range workers {
