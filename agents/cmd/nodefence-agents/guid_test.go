@@ -9,9 +9,20 @@ import (
 	"github.com/nodefence/nodefence/test/lab/devices"
 )
 
-// These run before the parallel tests, as a reading that is starved of CPU leaves no time to ask for the GUID.
+func TestIPMIRefusesAnotherMachineHoweverSlowItsBMC(t *testing.T) {
+	t.Parallel()
+	machine := devices.NewFake("node2", otherUUID)
+	machine.SetPower(false)
+	p, _ := startIPMI(t, machine)
+	tool, _ := recordTool(t, `case "$*" in *status*) sleep 8;; esac; exec ipmitool "$@"`)
+	p.set("ipmitool_path="+tool, "power_timeout=120").check("off").reads(sdk.Stopped).verified(false)
+	machine.SetPower(true)
+	p.run("off").fatal("another machine")
+	same(t, "commands", machine.Actions(), "off", "on")
+}
 
 func TestIPMIRefusesAnotherMachine(t *testing.T) {
+	t.Parallel()
 	machine := devices.NewFake("node2", otherUUID)
 	p, _ := startIPMI(t, machine)
 	p.check("off").fatal("the BMC 127.0.0.1", "another machine")
@@ -21,6 +32,7 @@ func TestIPMIRefusesAnotherMachine(t *testing.T) {
 }
 
 func TestIPMIAsksForTheGUIDOnceAndGoesOnWithoutOne(t *testing.T) {
+	t.Parallel()
 	machine := devices.NewFake("node2", otherUUID)
 	p, _ := startIPMI(t, machine)
 	tool, lines := recordTool(t, `case "$*" in *raw*) echo 'Invalid command' >&2; exit 1;; esac; exec ipmitool "$@"`)
@@ -34,6 +46,7 @@ func TestIPMIAsksForTheGUIDOnceAndGoesOnWithoutOne(t *testing.T) {
 	}
 }
 
+// This runs before the parallel tests, as a reading of off that is starved of CPU leaves no time to ask for the GUID.
 func TestIPMISwitchesOnWhatItsFenceSwitchedOffWhateverTheGUID(t *testing.T) {
 	machine, neighbour := devices.NewFake("node2", otherUUID), devices.NewFake("node3", otherUUID)
 	p, _ := startIPMI(t, machine)

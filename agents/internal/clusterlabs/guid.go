@@ -15,13 +15,15 @@ import (
 	"github.com/nodefence/nodefence/sdk"
 )
 
-// guidWithin counts from the start of a reading, which must stay younger than the default proof_lifetime.
+// guidWithin counts from the start of a reading of off, which must stay younger than the default proof_lifetime.
 const guidWithin = 8 * time.Second
 
 // systemGUID is what a BMC answered. It is asked once for each input, so that later readings cost no more than a status.
 type systemGUID struct {
 	askedWith string
 	answer    []byte
+	// hurried says that guidWithin ran out, so the BMC may have an answer after all.
+	hurried bool
 }
 
 func (d description) speaksIPMI() bool {
@@ -35,12 +37,19 @@ func (p *program) verify(ctx context.Context, began time.Time) (bool, error) {
 	if !p.speaksIPMI() || !p.req.Params.Bool(identity.Param.Name) || smbios.Forms(p.req.Node.SystemUUID) == nil {
 		return false, nil
 	}
-	if p.guid.askedWith != p.key() {
-		answer := p.askGUID(ctx, began.Add(guidWithin))
+	// No proof rests on a reading of on, and an off may follow it. So a slow BMC then gets all the time that it needs.
+	if on := p.last.State == power.On; p.guid.askedWith != p.key() || on && p.guid.hurried {
+		asking := ctx
+		if !on {
+			var cancel context.CancelFunc
+			asking, cancel = context.WithDeadline(ctx, began.Add(guidWithin))
+			defer cancel()
+		}
+		answer := p.askGUID(asking)
 		if err := ctx.Err(); err != nil {
 			return false, err
 		}
-		*p.guid = systemGUID{p.key(), answer}
+		*p.guid = systemGUID{p.key(), answer, len(answer) == 0 && asking.Err() != nil}
 	}
 	verified, err := identity.VerifyGUID(p.req, "the BMC "+cmp.Or(p.req.Params.String("ip"), p.req.Params.String("plug")), p.guid.answer)
 	// A BMC may give no GUID before the off, and another machine's after it. Whoever's it is, we owe it its power.
@@ -65,9 +74,7 @@ func (p *program) noteOff(result *sdk.Result) {
 }
 
 // askGUID has the program build ipmitool's command line, and the shim change its question. Any failure is no answer.
-func (p *program) askGUID(ctx context.Context, until time.Time) []byte {
-	ctx, cancel := context.WithDeadline(ctx, until)
-	defer cancel()
+func (p *program) askGUID(ctx context.Context) []byte {
 	shims, err := p.installShims(ctx)
 	if err != nil {
 		return nil
