@@ -56,6 +56,7 @@ func (p *Plugin) call(ctx context.Context, c Call, run bool) (sdk.Result, error)
 	if err := ctx.Err(); err != nil {
 		return sdk.Result{}, err
 	}
+	defer endIfDue(ctx)
 	redactor := p.output.hide(p.secrets(c)...)
 	if c.Unredacted {
 		redactor = text.Redactor{}

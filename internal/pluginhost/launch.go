@@ -84,7 +84,8 @@ func Launch(ctx context.Context, o Options) (*Plugin, error) {
 	defer cancel()
 	spare := context.AfterFunc(starting, p.process.kill)
 	err := p.connect(starting)
-	inTime := spare()
+	endIfDue(starting)
+	inTime := spare() && starting.Err() == nil
 	if err == nil && inTime {
 		return p, nil
 	}
@@ -93,6 +94,7 @@ func Launch(ctx context.Context, o Options) (*Plugin, error) {
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("%s had not started yet: %w", name, ctx.Err())
 	case !inTime:
+		p.process.kill()
 		p.process.endsWithin(reapTime)
 		return nil, fmt.Errorf("%s did not start within %s: does its main call sdk.Serve?%s", name, o.StartTimeout, p.output.lastWords())
 	default:

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -134,8 +135,7 @@ func (o *runOptions) call(ctx context.Context, plugin *pluginhost.Plugin, action
 		return result, nil
 	case sdk.IsFatal(err):
 		return result, fmt.Errorf("%w\nThis is fatal: nodefence would not try again.", err) //nolint:staticcheck // two sentences for a person
-	// The agent's own deadline can pass a moment before ours.
-	case time.Since(began) > timeout-10*time.Millisecond:
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return result, fmt.Errorf("%s did not end within %s (see --timeout):\n%w", action.Name, timeout, err)
 	}
 	return result, err
