@@ -42,7 +42,7 @@ type Options struct {
 	ClusterName string
 	// ClusterAPI says where MachineHealthChecks ask, if any do.
 	ClusterAPI mhc.Options
-	// ShareJobsAfter is the reconciler's ShareAfter.
+	// ShareJobsAfter is passed to the reconciler.
 	ShareJobsAfter int
 }
 
@@ -86,7 +86,7 @@ func Run(ctx context.Context, o Options) error {
 	registry := prometheus.NewRegistry()
 	m.observer = observe.New(o.Log, broadcaster.NewRecorder(m.client.Scheme(), corev1.EventSource{Component: "nodefence"}), registry)
 	m.view = view.New(view.Options{Controller: m.identity, CEL: expr.New(), Now: now, Witness: m.witness.Witness, Changed: m.enqueue})
-	m.reconciler = &reconcile.Reconciler{API: server{m.client}, View: m.view, Observer: m.observer, Jobs: o.Jobs, ShareAfter: o.ShareJobsAfter}
+	m.reconciler = &reconcile.Reconciler{API: server{m.client}, View: m.view, Observer: m.observer, Jobs: o.Jobs, ShareJobsAfter: o.ShareJobsAfter}
 	if err := m.serve(ctx, registry); err != nil {
 		return fmt.Errorf("--http-address: %w", err)
 	}

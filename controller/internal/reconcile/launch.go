@@ -26,8 +26,8 @@ func (r *Reconciler) makeAttemptAndJob(ctx context.Context, l attempts.Launch) e
 	if a.UID == "" {
 		a = a.DeepCopy()
 		a.Namespace, a.Labels = r.Jobs.Namespace, jobs.Labels(a.Spec.Task)
-		if r.ShareAfter > 0 && l.OffNode && jobs.Sharable(a) {
-			a.Spec.Job = r.gatherer.join(a, r.ShareAfter, r.View.Now())
+		if r.ShareJobsAfter > 0 && l.OffNode && jobs.Sharable(a) {
+			a.Spec.Job = r.gatherer.join(a, r.ShareJobsAfter, r.View.Now())
 		}
 		if err := r.store(ctx, r.API.Create, a); err != nil {
 			return err

@@ -39,8 +39,9 @@ type Reconciler struct {
 	View     *view.View
 	Observer Observer
 	Jobs     jobs.Options
-	// ShareAfter is how many Jobs of one agent in a burst run alone, before the rest are shared. With 0, none is shared.
-	ShareAfter int
+	// ShareJobsAfter is how many Jobs of one agent in a burst run alone, before the rest are shared.
+	// With 0, none is shared.
+	ShareJobsAfter int
 	// LedgerTurns is where writers of the ledger queue. It is for callers whose threads are not goroutines; nil is a mutex.
 	LedgerTurns sync.Locker
 

@@ -82,7 +82,7 @@ func (w *world) startController(host *machine, pod *replica, skew time.Duration)
 	c.view = view.New(view.Options{Controller: c.name, CEL: w.cel, Changed: c.enqueue, Now: now, Witness: c.witness})
 	c.reconciler = &reconcile.Reconciler{
 		API: c.client, View: c.view, Observer: unobserved{}, Jobs: jobs.Options{Namespace: namespace, ExecutorImage: "executor", ClusterLabsImage: "clusterlabs"},
-		LedgerTurns: &turns{clock: &w.clock}, ShareAfter: w.shareAfter,
+		LedgerTurns: &turns{clock: &w.clock}, ShareJobsAfter: w.shareAfter,
 	}
 	c.addItem(view.Cluster)
 	for _, m := range w.machines {
