@@ -206,7 +206,7 @@ func TestHelmUpgradesInMidFenceAndUninstallsOnlyWhenAllIsPutBack(t *testing.T) {
 	}
 	must(t, c.helm("uninstall", release, "--wait"))
 	must(t, node.Await(ctx, "have no taint or cordon", func(node *corev1.Node) bool { return len(node.Spec.Taints) == 0 && !node.Spec.Unschedulable }))
-	kinds := "deployments,daemonsets,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,priorityclasses,flowschemas,validatingadmissionpolicies"
+	kinds := "deployments,daemonsets,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,priorityclasses,flowschemas,prioritylevelconfigurations,validatingadmissionpolicies"
 	for line := range strings.Lines(c.kubectl("get", kinds, "--all-namespaces", "--output=name")) {
 		if strings.Contains(line, "nodefence") {
 			t.Errorf("uninstalling left %s", line)
