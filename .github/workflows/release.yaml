@@ -20,7 +20,8 @@ jobs:
     # The ClusterLabs image is made from the apt sources of Debian 12.
     container:
       image: golang:1.26-bookworm
-      options: --init --shm-size=2g
+      # The tests start libvirt's daemon in namespaces of its own, which Docker otherwise refuses.
+      options: --init --shm-size=2g --privileged
     permissions:
       contents: read
       packages: write
