@@ -64,7 +64,7 @@ func TestNoUpgradeRollbackOrUninstallResetsAnArmedNode(t *testing.T) {
 	install("chart", watchdog+"image.tag=v1.0.0")
 	must(t, c.Apply(ctx, []byte(armEveryNode)))
 	awaitNewKeepersArmed()
-	if !strings.Contains(c.kubectl("get", "--raw", "/metrics"), `apiserver_flowcontrol_dispatched_requests_total{flow_schema="nodefence-keepers",priority_level="nodefence-keepers"}`) {
+	if !strings.Contains(c.kubectl("get", "--raw", "/metrics"), `apiserver_flowcontrol_dispatched_requests_total{flow_schema="nodefence-keeper-in-keepers",priority_level="nodefence-keepers"}`) {
 		t.Error("the keepers' writes did not go through their own priority level")
 	}
 
@@ -84,13 +84,15 @@ func TestNoUpgradeRollbackOrUninstallResetsAnArmedNode(t *testing.T) {
 	awaitNewKeepersArmed()
 	wantError(t, c.helm("uninstall", "nodefence"), "nodefence-uninstall-check")
 	must(t, c.helm("uninstall", "nodefence", "--no-hooks"))
+	// Every keeper disarms at once now, which is what these are for.
+	c.kubectl("get", "prioritylevelconfiguration/nodefence-keepers", "flowschema/nodefence-keeper-in-keepers")
 	awaitAllStopped()
 
 	// As in docs/install.md.
-	const kinds = "namespaces,serviceaccounts,clusterroles,clusterrolebindings,roles,rolebindings,networkpolicies"
-	c.kubectl("delete", kinds, "--all-namespaces", "--selector", "app.kubernetes.io/name=nodefence,app.kubernetes.io/component=keeper", "--wait=false")
+	const kinds = "serviceaccounts,clusterroles,clusterrolebindings,roles,rolebindings,networkpolicies,flowschemas,prioritylevelconfigurations"
+	c.kubectl("delete", "namespaces,"+kinds, "--all-namespaces", "--selector", "app.kubernetes.io/name=nodefence,app.kubernetes.io/component=keeper", "--wait=false")
 	must(t, lab.Await(ctx, "nothing of the keepers to be left", func(context.Context) error {
-		if left := c.kubectl("get", "serviceaccounts,clusterroles,clusterrolebindings,roles,rolebindings", "--all-namespaces", "--output=name"); strings.Contains(left, "keeper") {
+		if left := c.kubectl("get", kinds, "--all-namespaces", "--output=name"); strings.Contains(left, "keeper") {
 			return fmt.Errorf("there are %s", left)
 		}
 		return nil

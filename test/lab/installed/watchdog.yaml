@@ -29,7 +29,12 @@ spec:
 ---
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema
-metadata: {name: nodefence-keepers}
+metadata:
+  name: nodefence-keeper-in-nodefence-keepers
+  labels:
+    app.kubernetes.io/name: nodefence
+    app.kubernetes.io/component: keeper
+  annotations: {helm.sh/resource-policy: keep}
 spec:
   priorityLevelConfiguration: {name: nodefence-keepers}
   matchingPrecedence: 950
@@ -43,7 +48,12 @@ spec:
 # of one account, and tells the others to come back in up to 32 s.
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: PriorityLevelConfiguration
-metadata: {name: nodefence-keepers}
+metadata:
+  name: nodefence-keepers
+  labels:
+    app.kubernetes.io/name: nodefence
+    app.kubernetes.io/component: keeper
+  annotations: {helm.sh/resource-policy: keep}
 spec:
   type: Limited
   limited:

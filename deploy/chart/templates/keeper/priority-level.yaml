@@ -3,7 +3,9 @@
 # of one account, and tells the others to come back in up to 32 s.
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: PriorityLevelConfiguration
-metadata: {name: nodefence-keepers}
+metadata:
+  name: nodefence-keepers
+  {{- include "nodefence.keeper.keep" . }}
 spec:
   type: Limited
   limited:
@@ -16,7 +18,9 @@ spec:
 ---
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema
-metadata: {name: nodefence-keepers}
+metadata:
+  name: {{ include "nodefence.keeper.rights" . }}
+  {{- include "nodefence.keeper.keep" . }}
 spec:
   priorityLevelConfiguration: {name: nodefence-keepers}
   matchingPrecedence: 950
