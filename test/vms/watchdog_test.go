@@ -122,8 +122,9 @@ func TestWatchdog(t *testing.T) {
 		}
 	})
 
-	t.Run("control without the wait has two writers", func(t *testing.T) {
-		s := newArmedStory(t, "guest1", "control", true)
+	// This guest is not armed, or its reset would race the replacement's start.
+	t.Run("control without a fence has two writers", func(t *testing.T) {
+		s := newDiskStory(t, "guest1", "control")
 		s.fail(s.Cut)
 		s.kubectl("taint", "node", s.Name(), corev1.TaintNodeOutOfService+"=nodeshutdown:NoExecute")
 		s.kubectl("delete", "pod", s.workload+"-0", "--force", "--wait=false")
@@ -140,7 +141,7 @@ func TestWatchdog(t *testing.T) {
 	})
 
 	t.Run("uninstall resets nobody", func(t *testing.T) {
-		s := &armedStory{story: &story{guest: cluster.machines["guest2"], t: t}, workload: "uninstall"}
+		s := &diskStory{story: &story{guest: cluster.machines["guest2"], t: t}, workload: "uninstall"}
 		s.askToArm(false, false)
 		s.awaitRecord("refuse an emulated device", func(k *keeperapi.Keeper) bool {
 			return k.Spec.State == keeperapi.Disarmed && strings.Contains(k.Spec.Problem, keeperapi.AcceptInferredParam)
@@ -173,8 +174,8 @@ func startWitness(t *testing.T, number int) {
 	t.Cleanup(witness.Kill)
 }
 
-// An armedStory's guest is armed, and writes to the shared disk.
-type armedStory struct {
+// A diskStory's guest writes to the shared disk.
+type diskStory struct {
 	*story
 	workload string
 	// writes is the path of what recordWrites saw.
@@ -183,9 +184,9 @@ type armedStory struct {
 	earlier int
 }
 
-func newArmedStory(t *testing.T, name, workload string, approval bool) *armedStory {
+func newDiskStory(t *testing.T, name, workload string) *diskStory {
 	ctx := t.Context()
-	s := &armedStory{story: &story{guest: cluster.machines[name], t: t}, workload: workload, writes: filepath.Join(logs, "writes-"+workload+".log")}
+	s := &diskStory{story: &story{guest: cluster.machines[name], t: t}, workload: workload, writes: filepath.Join(logs, "writes-"+workload+".log")}
 	must(t, await(ctx, "every node to be well, and the disk to be free", func(ctx context.Context) error {
 		var pods corev1.PodList
 		if err := cluster.List(ctx, &pods, client.HasLabels{"writer"}); err != nil || len(pods.Items) > 0 {
@@ -199,31 +200,36 @@ func newArmedStory(t *testing.T, name, workload string, approval bool) *armedSto
 	must(t, cluster.apply(ctx, fmt.Sprintf(writer, workload, name)))
 	cluster.removeAfter(t, &appsv1.StatefulSet{}, "default", workload)
 	s.awaitWriter(true)
-	s.askToArm(true, approval)
-	s.awaitArmed()
-	// After a reset, a kubelet finds what its pods had mounted only if that has reached its disk.
-	must(t, s.run(ctx, "sync"))
 	t.Cleanup(s.Restore)
 	return s
 }
 
-func (s *armedStory) kubectl(args ...string) {
+func newArmedStory(t *testing.T, name, workload string, approval bool) *diskStory {
+	s := newDiskStory(t, name, workload)
+	s.askToArm(true, approval)
+	s.awaitArmed()
+	// After a reset, a kubelet finds what its pods had mounted only if that has reached its disk.
+	must(t, s.run(t.Context(), "sync"))
+	return s
+}
+
+func (s *diskStory) kubectl(args ...string) {
 	_, err := command.Kubectl(s.t.Context(), append(args, "--kubeconfig", cluster.Kubeconfig(), "--cache-dir", s.t.TempDir())...)
 	must(s.t, err)
 }
 
-func (s *armedStory) askToArm(acceptInferred, approval bool) {
+func (s *diskStory) askToArm(acceptInferred, approval bool) {
 	must(s.t, cluster.apply(s.t.Context(), fmt.Sprintf(watchdogPolicy, s.workload, s.Name(), acceptInferred, approval)))
 	cluster.removeAfter(s.t, &v1alpha1.FencePolicy{}, "", s.workload)
 }
 
-func (s *armedStory) bootID() string {
+func (s *diskStory) bootID() string {
 	var node corev1.Node
 	must(s.t, cluster.Get(s.t.Context(), client.ObjectKey{Name: s.Name()}, &node))
 	return node.Status.NodeInfo.BootID
 }
 
-func (s *armedStory) awaitArmed() {
+func (s *diskStory) awaitArmed() {
 	arming := s.awaitRecord("arm", func(k *keeperapi.Keeper) bool {
 		return k.Spec.State == keeperapi.Armed && k.ArmedIn(s.bootID()) && k.Status.Hearing == keeperapi.Heard
 	}).Spec.Arming
@@ -231,7 +237,7 @@ func (s *armedStory) awaitArmed() {
 }
 
 // awaitWriter waits for a write from this guest, or from another.
-func (s *armedStory) awaitWriter(here bool) (found writes.Writer) {
+func (s *diskStory) awaitWriter(here bool) (found writes.Writer) {
 	must(s.t, await(s.t.Context(), "a writer "+map[bool]string{true: "on ", false: "away from "}[here]+s.Name(), func(context.Context) error {
 		all, err := writes.Writers(s.writes)
 		i := slices.IndexFunc(all, func(w writes.Writer) bool { return (w.Node == s.Name()) == here })
@@ -244,20 +250,20 @@ func (s *armedStory) awaitWriter(here bool) (found writes.Writer) {
 	return found
 }
 
-func (s *armedStory) fail(fault func()) {
+func (s *diskStory) fail(fault func()) {
 	s.earlier, s.failedAt = len(s.Commands()), time.Now()
 	log.Print(s.Name(), " fails")
 	fault()
 }
 
-func (s *armedStory) freezeKeeper() {
+func (s *diskStory) freezeKeeper() {
 	var pods corev1.PodList
 	must(s.t, cluster.List(s.t.Context(), &pods, client.InNamespace(keeperNamespace), client.MatchingFields{"spec.nodeName": s.Name()}))
 	must(s.t, s.run(s.t.Context(), fmt.Sprintf("echo 1 >/sys/fs/cgroup/kubepods/burstable/pod%s/cgroup.freeze", pods.Items[0].UID)))
 }
 
 // resetAndProve returns when the guest has been reset and has not booted, and the release lacks only its approval.
-func (s *armedStory) resetAndProve() {
+func (s *diskStory) resetAndProve() {
 	s.SetBootDelay(patience)
 	s.fail(s.freezeKeeper)
 	s.awaitFence("be ready to release", func(status v1alpha1.NodeFenceStatus) bool {
@@ -269,17 +275,17 @@ func (s *armedStory) resetAndProve() {
 	s.t.Logf("from the fault: reset %v, proof %v", s.sinceFault(s.Commands()[s.earlier].At), s.sinceFault(time.Now()))
 }
 
-func (s *armedStory) approve() {
+func (s *diskStory) approve() {
 	must(s.t, cluster.Patch(s.t.Context(), s.fence, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"approved": ["release"]}}`))))
 }
 
-func (s *armedStory) bootNow() {
+func (s *diskStory) bootNow() {
 	s.SetBootDelay(0)
 	s.Restart(0, 0)
 }
 
 // hideSignsOfLife loses the guest's Lease renewals and its keeper's heartbeats, and nothing else.
-func (s *armedStory) hideSignsOfLife() (reveal func()) {
+func (s *diskStory) hideSignsOfLife() (reveal func()) {
 	ctx, rule := s.t.Context(), fmt.Sprintf("priority 1 from 10.244.%d.0/24 ipproto udp blackhole\n", s.number)
 	must(s.t, cluster.apply(ctx, fmt.Sprintf(lostLease, s.Name())))
 	// The rule for local addresses comes first, unless it is moved.
@@ -293,7 +299,7 @@ func (s *armedStory) hideSignsOfLife() (reveal func()) {
 }
 
 // awaitMove waits until the fence has released the guest, and another writes.
-func (s *armedStory) awaitMove() {
+func (s *diskStory) awaitMove() {
 	s.awaitFence("release the node", func(status v1alpha1.NodeFenceStatus) bool { return status.ReleasedAt != nil })
 	next, old, resets, status := s.awaitWriter(false), s.awaitWriter(true), s.Commands()[s.earlier:], s.fence.Status
 	if len(resets) != 1 || !resets[0].Reset || resets[0].At.After(status.ReleasedAt.Time) {
@@ -307,7 +313,7 @@ func (s *armedStory) awaitMove() {
 }
 
 // recoverAlone waits until the guest is back and armed again, and fails if it ever wrote beside another.
-func (s *armedStory) recoverAlone() {
+func (s *diskStory) recoverAlone() {
 	s.Restore()
 	s.awaitFence("end", func(status v1alpha1.NodeFenceStatus) bool { return status.EndedAt != nil })
 	s.awaitArmed()
